@@ -1,0 +1,46 @@
+"""Numbers as they are typed in different countries."""
+
+import re
+from collections.abc import Iterable
+
+from endcap.io.tables import Cell
+
+_DRESSED = re.compile(r"(?:[$€£¥₹₽]|[A-Z]{3})?\+?([\d.,]*\d)(?:[$€£¥₹₽]|[A-Z]{3}|kr|zł|mm)?")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def decimal_mark(column: Iterable[Cell]) -> str | None:
+    """The mark that the column's unmistakable values agree on."""
+    bare = (_bare(cell) for cell in column if isinstance(cell, str))
+    marks = {mark for digits in bare if digits and (mark := _own_mark(digits))}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_number(cell: Cell, column_mark: str | None = None) -> float:
+    """A number that is not negative. Raises ValueError with the cause."""
+    if isinstance(cell, float):
+        if cell < 0:
+            raise ValueError(f"{cell:g} is negative")
+        return cell
+    digits = _bare(cell) or ""
+    mark = _own_mark(digits) or column_mark
+    if mark is None and _EITHER_WAY.fullmatch(digits):
+        raise ValueError(f"{cell!r} could be a decimal or thousands; write it with two decimals or none")
+    mark = mark or "."
+    group = "," if mark == "." else "."
+    if not digits or not re.fullmatch(rf"(\d*|\d{{1,3}}([{group}]\d{{3}})+)([{mark}]\d+)?", digits):
+        raise ValueError(f"{cell!r} is not a number")
+    return float(digits.replace(group, "").replace(mark, "."))
+
+
+def _bare(text: str) -> str | None:
+    match = _DRESSED.fullmatch(re.sub(r"[\s'\u2019]", "", text))
+    return match[1] if match else None
+
+
+def _own_mark(digits: str) -> str | None:
+    marks = re.findall("[.,]", digits)
+    if not marks or _EITHER_WAY.fullmatch(digits):
+        return None
+    last: str = marks[-1]
+    return last if marks.count(last) == 1 else {".": ",", ",": "."}[last]

@@ -1,0 +1,114 @@
+"""The one reader of CSV and XLSX tables as people save them, and the writer of CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError, CalamineWorkbook
+
+from endcap.core.errors import BadFileError
+from endcap.io.files import write_text
+
+MAX_BYTES = 200_000_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+Cell = str | float
+"""A float only where a workbook holds a number."""
+_Grid = Iterable[Sequence[object]]
+_TITLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    """As a spreadsheet shows it."""
+    cells: dict[str, Cell]
+    """The filled cells, by column."""
+
+    def text(self, column: str) -> str | None:
+        cell = self.cells.get(column)
+        return f"{cell:.15g}" if isinstance(cell, float) else cell
+
+
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[str]) -> list[Row]:
+    """Rows under the header. `columns` gives each column's other names, best first; one of `keys` must be there."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadFileError(path, f"over the limit of {MAX_BYTES // 10**6} MB")
+        headers = [
+            (places, -start, rows)
+            for rows in _grids(path)
+            for start, row in enumerate(islice(rows, _TITLE_ROWS))
+            if any(key in (places := _places(row, columns)) for key in keys)
+        ]
+    except (OSError, CalamineError, csv.Error) as error:
+        raise BadFileError(path, f"cannot be read ({getattr(error, 'strerror', None) or error})") from error
+    if not headers:
+        raise BadFileError(path, f"no header row with a column named {' or '.join(keys)}")
+    places, start, grid = max(headers, key=lambda header: (len(header[0]), header[1]))
+    header, *body = list(grid)[-start:]
+    if twice := [name for name, place in places.items() if list(map(_key, header)).count(_key(header[place])) > 1]:
+        raise BadFileError(path, f"row {1 - start} has two columns named {twice[0]}")
+    rows = []
+    for number, line in enumerate(body, start=2 - start):
+        if any(_cell(extra) != "" for extra in line[len(header) :]):
+            raise BadFileError(path, f"row {number} has more cells than the header; quote text that holds the separator")
+        cells = {name: cell for name, at in places.items() if at < len(line) and (cell := _cell(line[at])) != ""}
+        if cells and line != header:
+            rows.append(Row(number, cells))
+    return rows
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *([_inert(cell) for cell in row] for row in rows)])
+    write_text(path, text.getvalue())
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _grids(path: Path) -> Iterator[_Grid]:
+    """Each way to read the file: a workbook's sheets, or text split at each usual separator."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                yield book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise BadFileError(path, "not text that Endcap can decode; save it as CSV UTF-8")
+    for separator in ",;\t|":
+        yield _Separated(str(text), separator)
+
+
+@dataclass(frozen=True)
+class _Separated:
+    text: str
+    separator: str
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(self.text, newline=""), delimiter=self.separator, skipinitialspace=True)
+
+
+def _places(row: Sequence[object], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    titles = [_key(cell) for cell in row]
+    found = {name: [titles.index(key) for key in map(_key, (name, *others)) if key in titles] for name, others in columns.items()}
+    return {name: places[0] for name, places in found.items() if places}
+
+
+def _key(title: object) -> str:
+    return re.sub(r"[\W_]", "", str(title).casefold())
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return float(value)
+    # An apostrophe or ="..." is how people stop a spreadsheet from spoiling a code.
+    return re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", r"\1", str(value).strip().strip("\ufeff\u200b"))
