@@ -35,7 +35,7 @@ class Design:
             flavour=word(dice),
             accent=dice.colour() if dice.chance(0.75) else self.accent,
             ground=dice.colour() if dice.chance(0.3) else self.ground,
-            picture_seed=dice.new_seed() if dice.chance(0.45) else self.picture_seed,
+            picture_seed=dice.new_seed() if dice.chance(0.55) else self.picture_seed,
         )
 
 
@@ -125,7 +125,7 @@ def front_print(design: Design, width: int, height: int, faces: Typefaces) -> Pi
 
 
 def side_print(design: Design, width: int, height: int, faces: Typefaces) -> Pixels:
-    """A side, top or back: the brand, small print and a barcode."""
+    """A side or top: the brand, small print and a barcode."""
     dice, sheet = Dice(design.layout_seed + 1), Sheet(width, height, design.ground)
     if dice.chance(0.6):
         sheet.patch((0.5, 0.58, 0.8, dice.uniform(0.3, 0.6)), dice.choice([design.accent, (240, 240, 235)]))
@@ -135,6 +135,21 @@ def side_print(design: Design, width: int, height: int, faces: Typefaces) -> Pix
         sheet.write(line, area, sheet.legible_ink(area, design.accent))
     _headline(sheet, dice, faces, design.brand, (0.5, 0.15, 0.7, 0.1), design.accent, plate=0.4)
     barcode(sheet, dice, (0.5, 0.9, 0.5, 0.08))
+    return sheet.pixels()
+
+
+def back_print(design: Design, width: int, height: int, faces: Typefaces) -> Pixels:
+    """The front's colours under small print, or the front once more."""
+    dice, front = Dice(design.layout_seed + 2), front_print(design, width, height, faces)
+    if dice.chance(0.3):
+        return front
+    sheet = Sheet(width, height, design.ground)
+    sheet.image.paste(Image.fromarray(np.median(front, axis=1, keepdims=True).astype(np.uint8)).resize(sheet.image.size))
+    line = text_mask(f"{word(dice)} {word(dice)} {word(dice)}", faces.pick(dice))
+    ink = sheet.legible_ink((0.5, 0.5, 1, 1), design.accent)
+    for y in np.arange(dice.uniform(0.1, 0.4), 0.85, 0.055):
+        sheet.write(line, (0.5, float(y), dice.uniform(0.5, 0.8), 0.035), ink)
+    barcode(sheet, dice, (dice.random(), dice.uniform(0.5, 0.8), 0.3, 0.25))
     return sheet.pixels()
 
 
@@ -151,7 +166,7 @@ def _headline(sheet: Sheet, dice: Dice, faces: Typefaces, text: str, area: Area,
         colour = dice.colour()
     tilt, edge = dice.gauss(6, 8) if dice.chance(0.25) else 0, dice.colour() if dice.chance(0.35) else None
     mask = text_mask(text, faces.pick(dice), dice.choice([0, 1, 1, 2]))
-    if w > 0.5 and dice.chance(0.1):
+    if w > 0.5 and dice.chance(0.3 if sheet.image.height > 2 * sheet.image.width else 0.05):
         mask, area = mask.transpose(Image.Transpose.ROTATE_90), (x, 0.5, min(0.5, 2.5 * h), 0.8 * w)
     sheet.write(mask, area, sheet.legible_ink(area, colour), tilt, edge)
 

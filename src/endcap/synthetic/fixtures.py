@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from endcap.core.arrays import Pixels
 from endcap.synthetic.artwork import Sheet, barcode
@@ -15,6 +16,12 @@ def surroundings(width: int, height: int, dice: Dice) -> Pixels:
     for _ in range(dice.randint(3, 50)):
         area = (dice.random(), dice.random(), dice.spread(0.01, 0.8), dice.spread(0.01, 0.8))
         sheet.patch(area, dice.grey() if dice.chance(0.7) else dice.colour(), dice.choice([0, 0, 0, 1]))
+    for _ in range(dice.randint(0, 4)):  # Slats, grilles and rows of lamps.
+        x, y, step, ink = dice.random(), dice.random(), dice.spread(0.01, 0.08), dice.grey()
+        mark, style = (step / 2, dice.spread(step / 2, 0.4)), dice.randint(0, 1)
+        dx, dy, mark = dice.choice([(step, dice.gauss(0, step / 4), mark), (dice.gauss(0, step / 4), step, mark[::-1])])
+        for n in range(dice.randint(4, 30)):
+            sheet.patch((x + n * dx, y + n * dy, *mark), ink, style)
     if dice.chance(0.6):
         horizon, tile, joint = dice.uniform(0.3, 0.8), dice.uniform(0.08, 0.3), dice.grey(40, 140)
         sheet.patch((0.5, (1 + horizon) / 2, 1, 1 - horizon), dice.choice([dice.grey(120, 230), (170, 130, 100)]))
@@ -22,7 +29,7 @@ def surroundings(width: int, height: int, dice: Dice) -> Pixels:
             sheet.pen.line([step * width, horizon * height, (2 * step - 0.5) * width, height], joint)
             y = (horizon + (step + 1) ** 2 / 3) * height
             sheet.pen.line([0, y, width, y + 10], joint)
-    return _weathered(cv2.blur(sheet.pixels(), (dice.randint(1, 6),) * 2), dice)
+    return _weathered(cv2.blur(sheet.pixels(), (dice.randint(1, 4),) * 2), dice)
 
 
 def back_panel(colour: Colour, dice: Dice, pegboard: bool) -> Pixels:
@@ -64,7 +71,7 @@ def rail(colour: Colour, dice: Dice, faces: Typefaces) -> Pixels:
 def fence(dice: Dice) -> Pixels:
     """The wire or clear plastic lip that keeps packs from falling."""
     lip = np.full((16, 768, 4), (*dice.grey(120, 240), dice.choice([0, 0, 70])), np.uint8)
-    lip[:2, :, 3] = lip[-2:, :, 3] = lip[:, :: dice.choice([5, 8, 14, 60]), 3] = 255
+    lip[:2, :, 3] = lip[-2:, :, 3] = lip[:, np.arange(768) % dice.choice([5, 8, 14, 60]) < dice.randint(1, 2), 3] = 255
     return lip
 
 
@@ -87,6 +94,26 @@ def tray_front(colour: Colour, text: str, dice: Dice, faces: Typefaces) -> Pixel
     area = (0.5, 0.55, dice.uniform(0.3, 0.8), 0.55)
     sheet.write(text_mask(text, faces.pick(dice), 1), area, sheet.legible_ink(area, dice.colour()))
     return sheet.pixels()
+
+
+def display_case(colour: Colour, text: str, dice: Dice, faces: Typefaces) -> Pixels:
+    """Printed card with a window cut in it."""
+    sheet = Sheet(128, 96, colour)
+    sheet.image.paste(Image.fromarray(tray_front(colour, text, dice, faces)).resize((128, 20)), (0, 76))
+    window = np.full((96, 128), 255, np.uint8)
+    cv2.ellipse(window, (64, 10), (dice.randint(58, 75), dice.randint(55, 70)), 0, 0, 360, 0, -1, cv2.LINE_AA)
+    window[:, :4] = window[:, -4:] = 255
+    return np.dstack([sheet.pixels(), window])
+
+
+def flash(dice: Dice, faces: Typefaces) -> Pixels:
+    """A star or disc that shouts an offer."""
+    sheet, points = Sheet(96, 96, dice.colour()), dice.choice([5, 8, 14])
+    area = (0.5, 0.5, 0.6, 0.25)
+    sheet.write(text_mask(word(dice), faces.pick(dice), 1), area, sheet.legible_ink(area, dice.colour()))
+    rim = np.exp(1j * np.pi * np.arange(2 * points) / points) * np.resize([47, dice.uniform(28, 47)], 2 * points) + 48 + 48j
+    shape = cv2.fillPoly(np.zeros((96, 96), np.uint8), [np.column_stack([rim.real, rim.imag]).astype(np.int32)], 255)
+    return np.dstack([sheet.pixels(), shape])
 
 
 def _weathered(picture: Pixels, dice: Dice) -> Pixels:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from endcap.core.errors import BadFileError
 from endcap.synthetic.chance import Dice
 
 _SYLLABLES = [c + v for c in [*"bcdfghjklmnprstvwz", "ch", "st", "br", "kr"] for v in [*"aeiou", "ee", "an", "or"]]
@@ -25,6 +26,8 @@ class Typefaces:
     def under(cls, folder: Path) -> "Typefaces":
         found = sorted(folder.rglob("*.[ot]tf"))
         text = [f for f in found if not any(word in f.name.lower() for word in _SYMBOL_FONTS)]
+        if not text:
+            raise BadFileError(folder, "holds no .ttf or .otf fonts")
         return cls(tuple(text), next((f for f in found if f.name == "NotoColorEmoji.ttf"), None))
 
     def pick(self, dice: Dice) -> Path | None:

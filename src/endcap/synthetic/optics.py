@@ -11,7 +11,7 @@ from endcap.synthetic.fixtures import surroundings
 def behind_glass(picture: Pixels, dice: Dice) -> Pixels:
     """Mix in the aisle's reflection and some glare."""
     height, width = picture.shape[:2]
-    share = dice.uniform(0.05, 0.22) + dice.uniform(0, 0.5) * np.clip(dice.field(width, height, 5) - 1, 0, 1)
+    share = dice.uniform(0.05, 0.28) + dice.uniform(0, 0.6) * np.clip(dice.field(width, height, 7) - 0.8, 0, 1)
     return cv2.blendLinear(surroundings(width, height, dice), picture, share, 1 - share)
 
 

@@ -1,5 +1,6 @@
 """Drawn products: their shapes, sizes and families."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,25 +8,27 @@ import cv2
 import numpy as np
 
 from endcap.core.arrays import Array, Pixels
-from endcap.synthetic.artwork import Design, front_print, side_print
+from endcap.synthetic.artwork import Design, back_print, front_print, side_print
 from endcap.synthetic.chance import Dice
 from endcap.synthetic.lettering import Typefaces
 
-Shape = Literal["box", "carton", "bag", "bottle", "can", "jar", "tub", "tube", "blister"]
+Shape = Literal["box", "carton", "bag", "bottle", "can", "jar", "tub", "tube", "blister", "multipack"]
 
 # Shape: how common it is, its range of heights in mm, and its range of width over height.
 SHAPES: dict[Shape, tuple[float, tuple[float, float], tuple[float, float]]] = {
-    "box": (27, (80, 310), (0.45, 1.0)),
+    "box": (26, (80, 310), (0.45, 1.0)),
     "carton": (10, (140, 250), (0.28, 0.55)),
-    "bag": (23, (170, 320), (0.55, 0.85)),
-    "bottle": (20, (170, 330), (0.24, 0.4)),
-    "can": (9, (100, 240), (0.3, 0.65)),
+    "bag": (20, (170, 320), (0.55, 0.85)),
+    "bottle": (20, (170, 330), (0.21, 0.38)),
+    "can": (11, (100, 240), (0.3, 0.65)),
     "jar": (4, (90, 170), (0.5, 0.9)),
     "tub": (3, (70, 140), (0.8, 1.5)),
     "tube": (2, (130, 200), (0.27, 0.4)),
     "blister": (2, (120, 220), (0.5, 0.8)),
+    "multipack": (4, (110, 300), (0.6, 1.8)),
 }
 ROUND: tuple[Shape, ...] = ("bottle", "can", "jar", "tub")
+_Printer = Callable[[Design, int, int, Typefaces], Pixels]
 _HEIGHTS = np.linspace(0, 1, 128)
 
 
@@ -37,6 +40,7 @@ class Pack:
     depth_mm: float
     front: Pixels
     """RGBA, flat and evenly lit."""
+    back: Pixels
     side: Pixels
     outline: Array
     """The pack's width at evenly spaced heights from the top, as a fraction of its widest."""
@@ -49,7 +53,7 @@ class Pack:
         width_mm = height_mm * cutout.shape[1] / cutout.shape[0]
         side = cv2.resize(cv2.resize(cutout[..., :3], (2, 6), interpolation=cv2.INTER_AREA), (16, 48))
         shape: Shape = "box" if cutout[..., 3].mean() > 245 else "blister"
-        return cls(shape, width_mm, height_mm, width_mm / 3, cutout, side, np.ones(2), 0.1, name)
+        return cls(shape, width_mm, height_mm, width_mm / 3, cutout, cutout, side, np.ones(2), 0.1, name)
 
 
 def draw_family(dice: Dice, faces: Typefaces, count: int, pixels: int = 192, shape: Shape | None = None) -> list[Pack]:
@@ -64,10 +68,11 @@ def draw_family(dice: Dice, faces: Typefaces, count: int, pixels: int = 192, sha
     first, form_seed, gloss = Design.random(dice), dice.new_seed(), dice.random() * (0.3 if shape == "box" else 1)
     packs = []
     for design in [first, *(first.sister(dice) for _ in range(count - 1))]:
-        front, outline = _dress(shape, design, width, height, Dice(form_seed), faces)
+        front, outline = _dress(shape, design, width, height, Dice(form_seed), faces, front_print)
+        back, _ = _dress(shape, design, width, height, Dice(form_seed), faces, back_print)
         side = side_print(design, width // 2, height // 2, faces)
         name = f"{design.brand} {design.flavour}".title()
-        packs.append(Pack(shape, width_mm, height_mm, depth_mm, front, side, outline, gloss, name))
+        packs.append(Pack(shape, width_mm, height_mm, depth_mm, front, back, side, outline, gloss, name))
     return packs
 
 
@@ -78,7 +83,7 @@ def resized(pack: Pack, factor: float) -> Pack:
     )
 
 
-def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, faces: Typefaces) -> tuple[Pixels, Array]:
+def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, faces: Typefaces, printer: _Printer) -> tuple[Pixels, Array]:
     """Put the print on the pack's body, with its cap, seal or gable."""
     front = np.full((height, width, 4), 255, np.uint8)
     colours = front[..., :3]
@@ -87,7 +92,7 @@ def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, fa
         return colours[int(start * height) : max(int(end * height), int(start * height) + 1)]
 
     def label(start: float, end: float) -> None:
-        rows(start, end)[:] = front_print(design, width, len(rows(start, end)), faces)
+        rows(start, end)[:] = printer(design, width, len(rows(start, end)), faces)
 
     def outline(*knots: tuple[float, float]) -> Array:
         return np.asarray(np.interp(_HEIGHTS, *zip(*knots, strict=True)))
@@ -95,13 +100,17 @@ def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, fa
     cap = dice.choice([design.accent, design.ground, dice.colour(), dice.grey(200, 250)])
     if shape in ("bottle", "jar"):
         neck, lid = (dice.uniform(0.28, 0.55), dice.uniform(0.05, 0.1)) if shape == "bottle" else (0.88, 0.16)
-        shoulder = dice.uniform(0.22, 0.48) if shape == "bottle" else 0.26
+        shoulder = dice.uniform(0.22, 0.52) if shape == "bottle" else 0.26
         clear = dice.chance(0.3)
-        colours[:] = dice.choice([design.accent, design.ground, dice.colour(), (45, 22, 12), (240, 170, 30)])
+        colours[:] = dice.choice([design.accent, design.ground, dice.colour(), (45, 22, 12), (14, 10, 8), (240, 170, 30)])
         if clear:
             ribs = 35 * np.sin(np.arange(height) * dice.uniform(40, 110) / height)[:, None]
             colours[:] = np.clip((25 * dice.field(width, height, 9))[..., None] + dice.grey(130, 200) + (-15, 0, 20), 0, 255)
             front[..., 3] = np.clip(dice.uniform(110, 190) + ribs, 0, 255)
+        elif dice.chance(0.5):  # Air above the drink.
+            front[: int(dice.uniform(lid, shoulder) * height)] = (*dice.grey(90, 200), dice.randint(100, 200))
+        if dice.chance(0.25):
+            front[int(shoulder * height * 0.45) : int(shoulder * height * 0.8)] = (*design.ground, 255)
         start = dice.uniform(shoulder - 0.03, shoulder + 0.17)
         start, end = (lid, 1.0) if dice.chance(0.15) else (start, min(0.96, start + dice.uniform(0.22, 0.6)))
         label(start, end)
@@ -117,6 +126,11 @@ def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, fa
         rows(0, 0.035)[:] = rows(0.98, 1)[:] = dice.grey(130, 220)
         rim = dice.choice([0.84, 1])
         return front, outline((0, rim), (0.02, rim), (0.08, 1), (0.95, 1), (1, rim))
+    if shape == "multipack":  # Shrink-wrapped, so the cans or bottles inside show through.
+        swell = np.abs(np.sin(np.linspace(0, dice.randint(2, 4) * np.pi, width)))
+        colours[:] = colours * (0.72 + 0.28 * swell**0.5)[:, None]
+        front[np.linspace(0, 1, height)[:, None] < dice.uniform(0, 0.12) * (1 - swell**3), 3] = 0
+        return front, outline((0, dice.uniform(0.75, 1)), (dice.uniform(0.08, 0.35), 1), (0.95, 1), (1, 0.94))
     if shape == "tub":
         rows(0, 0.13)[:] = cap
         return front, outline((0, 1), (0.13, 1), (0.14, 0.94), (1, dice.uniform(0.7, 0.9)))

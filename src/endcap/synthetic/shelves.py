@@ -52,7 +52,7 @@ def random_scene(families: Sequence[Family], size: int, pack_px: float, dice: Di
     yaw, pitch = np.clip([dice.gauss(0, 0.3), dice.gauss(0.12, 0.22)], -0.75, 0.7)
     eye = distance * np.array([math.sin(yaw), -math.sin(pitch), -math.cos(yaw) * math.cos(pitch)])
     canvas = Canvas(fixtures.surroundings(size, size, dice), px_per_mm, eye, dice.random(), dice.gauss(0, 0.03))
-    left, top, right, bottom = (span * (dice.uniform(0.15, 0.5) if dice.chance(0.17) else 0.75) for _ in range(4))
+    left, top, right, bottom = (span * (dice.uniform(0.05, 0.5) if dice.chance(0.2) else 0.75) for _ in range(4))
     lead = dice.choice(families)[0].shape
     alike = [family for family in families if family[0].shape == lead]
 
@@ -111,7 +111,7 @@ class _BayPainter:
                     canvas.paint(surface, level(left, right, shelf.top, 0, _DEPTH_MM), 0.55)
             self._stock(shelf)
         self._fronts(shelves)
-        if dice.chance(0.12):
+        if self.upkeep.disorder and dice.chance(0.18):
             x = dice.uniform(left, right)
             canvas.fill(dice.grey(), upright(x, top, x + dice.uniform(8, 60), bottom, -40))
             canvas.pixels = behind_glass(canvas.pixels, dice)
@@ -149,8 +149,10 @@ class _BayPainter:
                     if dice.chance(tray_share):
                         red, green, blue = pack.side[0, 0].tolist()
                         card = dice.choice([(red, green, blue), (175, 135, 90), dice.colour()])
-                        lip = upright(x0, shelf.floor - pack.height_mm * dice.uniform(0.1, 0.35), x1, shelf.floor)
-                        canvas.paint(fixtures.tray_front(card, pack.name or "New", dice, self.faces), lip)
+                        cased = x1 - x0 > 1.9 * pack.width_mm and dice.chance(0.35)
+                        front = (fixtures.display_case if cased else fixtures.tray_front)(card, pack.name or "New", dice, self.faces)
+                        rise = shelf.floor - shelf.top if cased else pack.height_mm * dice.uniform(0.1, 0.35)
+                        canvas.paint(front, upright(x0, shelf.floor - rise, x1, shelf.floor))
                 if fence is not None:
                     canvas.paint(fence, upright(left, shelf.floor - self.rail_mm, right, shelf.floor))
                 canvas.paint(rail, edge, dice.uniform(0.85, 1.05))
@@ -161,10 +163,13 @@ class _BayPainter:
                     corners = upright(x, shelf.floor + 2, x + label_mm * grown, shelf.floor + self.rail_mm * grown - 2, -2)
                     canvas.paint(dice.choice(labels), corners)
                     self.labels.append(corners)
-        if self.upkeep.disorder and dice.chance(0.2):
+        if self.upkeep.disorder and dice.chance(0.35):
             x, y, size = dice.uniform(left, right), dice.choice(shelves).top - dice.uniform(0, 120), dice.uniform(90, 240)
-            self.labels.append(upright(x, y, x + size, y + size * dice.uniform(0.6, 1.3), -30))
-            canvas.paint(fixtures.price_label(dice, self.faces, 128, 128), self.labels[-1])
+            if dice.chance(0.4):
+                canvas.paint(fixtures.flash(dice, self.faces), upright(x, y, x + size * 0.7, y + size * 0.7, -30))
+            else:
+                self.labels.append(upright(x, y, x + size * 1.2, y + size * dice.uniform(0.6, 1.4), -30))
+                canvas.paint(fixtures.price_label(dice, self.faces, 128, 128), self.labels[-1])
 
     def scene(self) -> Scene:
         owners = self.canvas.owners

@@ -31,6 +31,8 @@ def pose(pack: Pack, height: int, dice: Dice, wear: float = 1.0) -> Sprite:
         sag = dice.field(width, height, 4, channels=2)
         across = across * (1 + 0.06 * crumple) + crumple * (0.07 * sag[..., 0] + 0.04 * (folds - 1))
         down = down * (1 + 0.05 * crumple) + crumple * 0.06 * sag[..., 1]
+        down += crumple * dice.uniform(0, 0.22) * (1 - down**2) * wear  # The contents settle.
+        across *= 1 - crumple * dice.uniform(0, 0.25) * (1 - across**2).clip(0)
         slope = np.gradient(folds, axis=1) * width / 12 + np.gradient(folds, axis=0) * height / 24
         light += crumple * 0.22 * slope - 0.3 * across**4 - (0.05 + 0.25 * wear) * np.maximum(down, 0) ** 3
         shine += np.clip(slope + 0.6 * sag[..., 0] - down * 0.4 - 1.3, 0, 1) * crumple * 1.6
@@ -45,8 +47,10 @@ def pose(pack: Pack, height: int, dice: Dice, wear: float = 1.0) -> Sprite:
         for _ in range(2):
             streak = np.exp(-(((angle - dice.uniform(-1, 1)) / dice.uniform(0.05, 0.2)) ** 2))
             shine += streak * np.clip(0.35 + 0.3 * dice.field(width, height, 5), 0, 1)
-        turn = wear * (dice.gauss(0, 0.35) if dice.chance(0.8) else dice.uniform(-1.7, 1.7))
+        turn = wear * (dice.gauss(0, 0.4) if dice.chance(0.7) else dice.uniform(-2.4, 2.4))
         across = (angle + turn) / 1.25
+    elif pack.shape == "multipack":
+        shine += np.clip(1 - 9 * np.abs(dice.field(width, height, 6)), 0, 1) * np.clip(dice.field(width, height, 4), 0, 1)
     elif pack.shape != "bag":
         light *= 1 - wear * dice.uniform(0, 0.45) * np.maximum(across**24, down**40)
         shine += wear * np.clip(dice.field(width, height, 3) - 0.5, 0, 1)
@@ -55,9 +59,7 @@ def pose(pack: Pack, height: int, dice: Dice, wear: float = 1.0) -> Sprite:
     front = cv2.resize(pack.front, (width, height), interpolation=cv2.INTER_AREA)
     wrap = front
     if pack.shape in ROUND:
-        back = cv2.blur(front[:, ::-1], (max(1, width // 3), 1))
-        back[height // 3 :: 3, :, :3] = back[height // 3 :: 3, :, :3] * 0.8
-        wrap = np.hstack([front, back])
+        wrap = np.hstack([front, cv2.resize(pack.back, (width, height), interpolation=cv2.INTER_AREA)])
     print_xy = np.dstack([across + 1, down + 1]).astype(np.float32) / 2
     source = print_xy * np.array([width - 1, height - 1], np.float32)
     source[..., 1] = source[..., 1].clip(0, height - 1)

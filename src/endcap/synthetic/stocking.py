@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
 from endcap.synthetic.chance import Dice
@@ -45,13 +44,13 @@ class Upkeep:
     @classmethod
     def random(cls, dice: Dice) -> "Upkeep":
         spacing = dice.choice([0.0, 0.01, 0.03, 0.06, dice.uniform(0, 0.35)])
-        gap_share = dice.choice([0, 0.05, 0.1, 0.25])
+        gap_share = dice.choice([0, 0.05, 0.1, 0.25, 0.03, 0, 0.6])
         return cls(dice.spread(0.2, 2), gap_share, spacing, dice.choice([1, 2, 3, 4, 8]), dice.chance(0.05))
 
 
 def stock_shelf(families: Sequence[Family], left: float, right: float, top: float, upkeep: Upkeep, dice: Dice) -> Shelf:
     tallest = max(pack.height_mm for family in families for pack in family)
-    tiers = dice.choice([1, 1, 2, 2, 3]) if tallest < 170 and not upkeep.hanging else 1
+    tiers = dice.choice([1, 1, 2, 2, 3]) if tallest < 190 and not upkeep.hanging else 1
     shelf = Shelf(top, top + tallest * tiers + dice.spread(8, 110), tallest * tiers)
     x, family = left + dice.uniform(0, 20), dice.choice(families)
     while True:
@@ -68,7 +67,7 @@ def stock_shelf(families: Sequence[Family], left: float, right: float, top: floa
             joined = shelf.gaps and shelf.gaps[-1][1] == x
             shelf.gaps.append((shelf.gaps.pop()[0] if joined else x, end))
         else:
-            stackable = pack.shape in ("box", "can", "tub", "jar")
+            stackable = pack.shape in ("box", "can", "tub", "jar", "multipack")
             for column in range(count):
                 high = max(1, tiers - dice.chance(0.2)) if stackable else 1
                 shelf.units += _column(pack, x + (column + 0.5) * pitch, shelf, high, upkeep, dice)
@@ -111,5 +110,4 @@ def _fallen(pack: Pack) -> Pack:
 
 
 def _turned(pack: Pack) -> Pack:
-    back = cv2.resize(pack.side, pack.front.shape[1::-1])
-    return replace(pack, front=np.dstack([back, pack.front[..., 3]]), name="")
+    return replace(pack, front=pack.back, name="")

@@ -1,0 +1,7 @@
+"""The names by which users choose stages."""
+
+from typing import Literal
+
+Method = Literal["detector", "votes", "exemplar"]
+Recogniser = Literal["patches", "votes"]
+Suppression = Literal["graph", "greedy"]

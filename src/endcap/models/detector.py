@@ -1,0 +1,66 @@
+"""Runs the pack detector on one picture, at the size given."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from endcap.core.arrays import Array, Boxes, Pixels
+from endcap.core.boxes import clipped
+from endcap.models.runtime import WEIGHTS, Network
+
+OUTPUTS = ("scores", "reaches", "shelf_edges")
+SHIPPED = WEIGHTS / "detector.onnx"
+STRIDE = 8
+
+
+@dataclass(frozen=True)
+class Detections:
+    """Boxes with their scores. Straight from the network, several stand for each thing."""
+
+    boxes: Boxes
+    scores: Array
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: Array) -> "Detections":
+        return Detections(self.boxes[rows], self.scores[rows])
+
+
+@dataclass(frozen=True)
+class DetectorMaps:
+    packs: Detections
+    gaps: Detections
+    price_labels: Detections
+    shelf_edges: Array
+    """The chance that each cell of STRIDE x STRIDE pixels lies on a shelf's front edge."""
+
+
+@cache
+def shipped_detector() -> Network:
+    return Network(SHIPPED, OUTPUTS)
+
+
+def detector_network(path: Path | None) -> Network:
+    return Network(path, OUTPUTS) if path else shipped_detector()
+
+
+def run_detector(network: Network, pixels: Pixels, least_score: float = 0.15) -> DetectorMaps:
+    height, width = pixels.shape[:2]
+    padded = cv2.copyMakeBorder(pixels, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT, value=(114, 114, 114))
+    rows, columns = -(-height // STRIDE), -(-width // STRIDE)
+    logits, reaches, edges = (maps[0, :, :rows, :columns] for maps in network(padded[None]))
+    found = []
+    for scores, reach in zip(_sigmoid(logits), reaches.reshape(3, 4, rows, columns), strict=True):
+        y, x = np.nonzero(scores >= least_score)
+        boxes = (np.column_stack([x, y, x, y]) + 0.5) * STRIDE + reach[:, y, x].T * [-1, -1, 1, 1]
+        found.append(Detections(clipped(boxes, width, height), scores[y, x]))
+    packs, gaps, price_labels = found
+    return DetectorMaps(packs, gaps, price_labels, _sigmoid(edges[0]))
+
+
+def _sigmoid(logits: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
