@@ -11,7 +11,9 @@ def read_gtin(text: str, upc_e: bool = False) -> str:
     from biip.upc import Upc
 
     if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text, re.IGNORECASE):
-        raise ValueError(f"barcode {text} has lost digits in a spreadsheet; format the column as text and enter it again")
+        raise ValueError(
+            f"barcode {text} has lost digits in a spreadsheet; format the column as text and enter it again"
+        )
     digits = re.sub(r"[\s-]|[.,]0+$", "", text)
     if not re.fullmatch("[0-9]{6,14}", digits):
         raise ValueError(f"barcode {text!r} is not 8 to 14 digits")

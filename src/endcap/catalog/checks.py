@@ -47,11 +47,18 @@ def check_catalog(catalog: Catalog) -> CatalogReport:
 
 
 def _look_alikes(catalog: Catalog) -> list[LookAlikes]:
-    nearest = np.vstack([catalog.shortlist(catalog.vectors[start : start + 500], _NEAREST + 1) for start in range(0, len(catalog.shots), 500)])
+    nearest = np.vstack(
+        [
+            catalog.shortlist(catalog.vectors[start : start + 500], _NEAREST + 1)
+            for start in range(0, len(catalog.shots), 500)
+        ]
+    )
     pairs: dict[tuple[str, str], float] = {}
     with threadpool_limits(1, "blas"):
         for row, others in enumerate(nearest):
-            others = others[(catalog.skus[others] != catalog.skus[row]) & (catalog.vectors[others] @ catalog.vectors[row] > _ALIKE)]
+            others = others[
+                (catalog.skus[others] != catalog.skus[row]) & (catalog.vectors[others] @ catalog.vectors[row] > _ALIKE)
+            ]
             if len(others):
                 scores = match_scores(catalog.looks(np.array([row])), catalog.looks(others))
                 for other, score in zip(others[scores >= _ALIKE], scores[scores >= _ALIKE].tolist(), strict=True):

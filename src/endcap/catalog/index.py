@@ -12,18 +12,24 @@ from endcap.catalog.folder import read_folder
 from endcap.catalog.store import Store
 from endcap.core.arrays import Array, Pixels
 from endcap.core.errors import BadFileError
+from endcap.core.pixels import shrunk
 from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike
-from endcap.core.pixels import shrunk
 from endcap.io.images import jpeg_bytes
 from endcap.models.features import CELL_DEPTH, CELL_XY, VECTOR_DEPTH, Looks, describe, feature_network, fitted
 
 _RECIPE = 1
 """Raise it when cut-outs or stored values change, so that old entries are not read."""
 _SUMMARY = np.dtype([("vector", "<f2", VECTOR_DEPTH), ("aspect", "<f4")])
-_DETAIL = np.dtype([("cells", "i1", (len(CELL_XY), CELL_DEPTH)), ("weights", "<f2", len(CELL_XY))])
+_DETAIL = np.dtype(
+    [
+        ("cells", "i1", (len(CELL_XY), CELL_DEPTH)),
+        ("weights", "<f2", len(CELL_XY)),
+        ("colours", "u1", (len(CELL_XY), 3)),
+    ]
+)
 _CELL_STEPS = 200
 
 
@@ -43,7 +49,9 @@ class Catalog:
         self.products = found.products
         self.warnings = found.warnings
         self._store = Store()
-        self._summary, self._detail = (f"{kind} {_RECIPE} {feature_network().fingerprint}" for kind in ("summary", "detail"))
+        self._summary, self._detail = (
+            f"{kind} {_RECIPE} {feature_network().fingerprint}" for kind in ("summary", "detail")
+        )
         digests, self.failures = self._store.digests([file for _, file in found.pack_shots])
         shots = [PackShot(sku, file, digests[file]) for sku, file in found.pack_shots if file in digests]
         summaries = self._store.get(self._summary, [shot.digest for shot in shots])
@@ -72,8 +80,8 @@ class Catalog:
         return np.take_along_axis(rows, np.take_along_axis(distances, rows, 1).argsort(1), 1)
 
     def looks(self, rows: Array) -> Looks:
-        cells, weights = zip(*(self._details(row) for row in rows.tolist()), strict=True)
-        return Looks(np.stack(cells), np.stack(weights), self.vectors[rows])
+        cells, weights, colours = map(np.stack, zip(*map(self._details, rows.tolist()), strict=True))
+        return Looks(cells, weights, colours, self.vectors[rows])
 
     def thumbnails(self, skus: Sequence[str]) -> dict[str, bytes]:
         """A small JPEG of each product that has a pack shot."""
@@ -110,10 +118,14 @@ class Catalog:
         self._store.put(entries)
         return summaries
 
-    def _read_detail(self, row: int) -> tuple[Array, Array]:
+    def _read_detail(self, row: int) -> tuple[Array, Array, Array]:
         digest = self.shots[row].digest
         detail = np.frombuffer(self._store.get(self._detail, [digest])[digest], _DETAIL)[0]
-        return detail["cells"] / np.float32(_CELL_STEPS), detail["weights"].astype(np.float32)
+        return detail["cells"] / np.float32(_CELL_STEPS), detail["weights"].astype(np.float32), detail["colours"]
+
+
+def opened(catalog: Catalog | PathLike, progress: Progress) -> Catalog:
+    return catalog if isinstance(catalog, Catalog) else Catalog(catalog, progress)
 
 
 def _described(shot: PackShot) -> tuple[bytes, bytes]:
@@ -121,5 +133,7 @@ def _described(shot: PackShot) -> tuple[bytes, bytes]:
     cutout = read_cutout(Path(shot.file))
     looks = describe([fitted(cutout)])
     summary = np.array((looks.vectors[0], cutout.shape[1] / cutout.shape[0]), _SUMMARY)
-    detail = np.array(((looks.cells[0] * _CELL_STEPS).round().clip(-127, 127), looks.weights[0]), _DETAIL)
+    detail = np.array(
+        ((looks.cells[0] * _CELL_STEPS).round().clip(-127, 127), looks.weights[0], looks.colours[0]), _DETAIL
+    )
     return summary.tobytes(), detail.tobytes()

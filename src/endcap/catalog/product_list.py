@@ -71,11 +71,18 @@ def _product(row: Row, marks: dict[str, str | None]) -> tuple[Product, list[str]
             except ValueError as error:
                 faults.append(f"{column} {error}")
     if barcode := row.text("gtin") or row.text("upc_e"):
-        declared = "gtin" not in row.cells or (row.text("barcode_type") or "").upper() in ("UPC-E", "UPCE", "UPC_E", "UPC E")
+        declared = "gtin" not in row.cells or (row.text("barcode_type") or "").upper() in (
+            "UPC-E",
+            "UPCE",
+            "UPC_E",
+            "UPC E",
+        )
         try:
             gtin = read_gtin(barcode, upc_e=declared)
         except ValueError as error:
             faults.append(str(error))
-    width, height = (numbers.get(f"{side}_mm") or 10 * numbers.get(f"{side}_cm", 0) or None for side in ("width", "height"))
+    width, height = (
+        numbers.get(f"{side}_mm") or 10 * numbers.get(f"{side}_cm", 0) or None for side in ("width", "height")
+    )
     name, brand, category = map(row.text, ("name", "brand", "category"))
     return Product(row.text("sku") or "", name, gtin, brand, category, width, height, numbers.get("price")), faults

@@ -18,3 +18,8 @@ class BadFileError(EndcapError):
 
     def __str__(self) -> str:
         return str(self.problem)
+
+
+def nothing_readable(failures: list[Problem]) -> EndcapError:
+    others = f"; nor can the other {len(failures) - 1} be read" if len(failures) > 1 else ""
+    return EndcapError(f"{failures[0]}{others}")

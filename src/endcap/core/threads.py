@@ -16,7 +16,9 @@ Result = TypeVar("Result")
 _WORKERS = min(4, max(2, (os.cpu_count() or 1) // 2))
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item], progress: Progress, description: str) -> Iterator[Result | Problem]:
+def each(
+    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress, description: str
+) -> Iterator[Result | Problem]:
     """Results in order. A bad file fails alone, and only a few results wait in memory."""
 
     def attempt(item: Item) -> Result | Problem:

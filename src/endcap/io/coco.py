@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from endcap.core.arrays import Boxes
 from endcap.core.boxes import Box, as_boxes
 from endcap.core.errors import BadFileError
-from endcap.io.typed_json import read_json
 from endcap.io.folders import name_key
+from endcap.io.typed_json import read_json
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,9 @@ def _open(path: Path) -> Image.Image:
     image = Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN])
     if image.width * image.height > MAX_PIXELS:
         image.close()
-        raise BadFileError(path, f"{image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+        raise BadFileError(
+            path, f"{image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
     return image
 
 
@@ -135,5 +137,7 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         with suppress(ImageCms.PyCMSError, OSError):  # A broken profile counts as none.
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
             if not (source.profile.profile_description or "").startswith("sRGB"):
-                image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode=mode) or image
+                image = (
+                    ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode=mode) or image
+                )
     return image if image.mode == mode else image.convert(mode)

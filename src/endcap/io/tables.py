@@ -56,7 +56,9 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[
     rows = []
     for number, line in enumerate(body, start=2 - start):
         if any(_cell(extra) != "" for extra in line[len(header) :]):
-            raise BadFileError(path, f"row {number} has more cells than the header; quote text that holds the separator")
+            raise BadFileError(
+                path, f"row {number} has more cells than the header; quote text that holds the separator"
+            )
         cells = {name: cell for name, at in places.items() if at < len(line) and (cell := _cell(line[at])) != ""}
         if cells and line != header:
             rows.append(Row(number, cells))
@@ -99,7 +101,10 @@ class _Separated:
 
 def _places(row: Sequence[object], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
     titles = [_key(cell) for cell in row]
-    found = {name: [titles.index(key) for key in map(_key, (name, *others)) if key in titles] for name, others in columns.items()}
+    found = {
+        name: [titles.index(key) for key in map(_key, (name, *others)) if key in titles]
+        for name, others in columns.items()
+    }
     return {name: places[0] for name, places in found.items() if places}
 
 

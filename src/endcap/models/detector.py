@@ -45,7 +45,7 @@ def shipped_detector() -> Network:
 
 
 def detector_network(path: Path | None) -> Network:
-    return Network(path, OUTPUTS) if path else shipped_detector()
+    return Network(path, OUTPUTS).ready() if path else shipped_detector()
 
 
 def run_detector(network: Network, pixels: Pixels, least_score: float = 0.15) -> DetectorMaps:

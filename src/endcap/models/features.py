@@ -33,6 +33,8 @@ class Looks:
     """A unit descriptor per cell."""
     weights: Array
     """How much each cell tells; they add up to 1, and cells off the pack have next to none."""
+    colours: Array
+    """Each cell's mean RGB."""
     vectors: Array
     """One unit vector for the whole crop, good enough to shortlist."""
 
@@ -40,7 +42,7 @@ class Looks:
         return len(self.cells)
 
     def __getitem__(self, rows: Array | slice) -> "Looks":
-        return Looks(self.cells[rows], self.weights[rows], self.vectors[rows])
+        return Looks(self.cells[rows], self.weights[rows], self.colours[rows], self.vectors[rows])
 
 
 @cache
@@ -61,8 +63,9 @@ def brightened(crop: Pixels) -> Pixels:
 def describe(crops: Sequence[Pixels]) -> Looks:
     """Each crop must already be `fitted`."""
     if not crops:
-        return Looks(*(np.zeros((0, *shape), np.float32) for shape in ((len(CELL_XY), CELL_DEPTH), (len(CELL_XY),), (VECTOR_DEPTH,))))
+        return describe([np.zeros((*CROP_WH[::-1], 3), np.uint8)])[:0]
     crops = [brightened(crop) for crop in crops]
     batches = [feature_network()(np.stack(crops[start : start + _BATCH])) for start in range(0, len(crops), _BATCH)]
     cells, _, weights, vectors = (np.concatenate(part) for part in zip(*batches, strict=True))
-    return Looks(cells, weights, vectors)
+    colours = np.stack([cv2.resize(crop, GRID_WH, interpolation=cv2.INTER_AREA).reshape(-1, 3) for crop in crops])
+    return Looks(cells, weights, colours, vectors)

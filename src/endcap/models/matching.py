@@ -1,7 +1,5 @@
 """Patch matching: each cell of one description takes its best cell of the other, near the same place."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from endcap.core.arrays import Array

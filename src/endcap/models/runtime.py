@@ -5,7 +5,7 @@ import os
 import threading
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from endcap.core.arrays import Array
 from endcap.core.errors import BadFileError
@@ -25,12 +25,15 @@ class Network:
     def fingerprint(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
 
+    def ready(self) -> Self:
+        with self._lock:
+            self._compiled = self._compiled or self._compile()
+        return self
+
     def __call__(self, pixels: Array) -> list[Array]:
         """`pixels` is uint8, pictures x height x width x 3."""
         if not hasattr(self._own, "request"):
-            with self._lock:
-                self._compiled = self._compiled or self._compile()
-            self._own.request = self._compiled.create_infer_request()
+            self._own.request = self.ready()._compiled.create_infer_request()
         results = self._own.request.infer([pixels])
         return [results[name] for name in self._outputs]
 

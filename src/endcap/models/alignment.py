@@ -1,0 +1,64 @@
+"""Lays a pack shot over a crop, from the cells that match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from endcap.core.arrays import Array, Boxes
+from endcap.core.boxes import sizes
+from endcap.models.features import CELL_XY, GRID_WH, Looks
+from endcap.models.matching import cell_table
+
+_PLACES = np.column_stack([CELL_XY, np.ones(len(CELL_XY), np.float32)])
+_CORNERS = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+_STIFFNESS = 0.002
+"""How hard the fit is drawn to "no change", so that a few matches cannot fling it away."""
+
+
+@dataclass(frozen=True)
+class Overlays:
+    """Parallel arrays, a row for each pair of crop and pack shot. Maps run over the pack shot's cells."""
+
+    warps: Array
+    """Affine, 3 x 2, from the pack shot's fractions to the crop's."""
+    rigidity: Array
+    """The share of the pack shot that the warp explains: high for a box, low for a crumpled bag or a stranger."""
+    fit: Array
+    """A map of how well each cell is matched."""
+    seen: Array
+    """A map, from 0 to 1, of how surely each cell is on the pack in both pictures."""
+    colours: Array
+    """A map of the crop's colours."""
+
+    def frames(self, boxes: Boxes) -> Array:
+        """The pack shots' corners in the photo, for crops that were cut at these boxes."""
+        return np.asarray(_CORNERS @ self.warps * sizes(boxes)[:, None] + boxes[:, None, :2])
+
+
+def overlay(crops: Looks, shots: Looks) -> Overlays:
+    count, pairs = len(crops), np.arange(len(crops))[:, None]
+    partners, backwards = np.zeros((2, count, len(CELL_XY)), int)
+    fit = np.zeros(partners.shape, np.float32)
+    for pair in range(count):
+        table = cell_table(crops.cells[pair], shots.cells[pair])
+        partners[pair], backwards[pair], fit[pair] = table.argmax(0), table.argmax(1), table.max(0)
+    mutual = np.square(CELL_XY[backwards[pairs, partners]] - CELL_XY).sum(2) < 0.11**2
+    trust = shots.weights * crops.weights[pairs, partners] * (fit - 0.4).clip(0.01) ** 2 * (mutual + 1e-6)
+
+    targets, warps = CELL_XY[partners], np.tile(np.eye(3, 2), (count, 1, 1))
+    for tolerance in (0.3, 0.12, 0.07, 0.05):  # Reweighted least squares, ever stricter with strays.
+        weights = trust / (1 + np.square(_PLACES @ warps - targets).sum(2) / tolerance**2) ** 2
+        weighted = _PLACES.T * (weights / weights.sum(1, keepdims=True))[:, None]
+        warps = np.linalg.solve(
+            weighted @ _PLACES + _STIFFNESS * np.eye(3), weighted @ targets + _STIFFNESS * np.eye(3, 2)
+        )
+
+    places = _PLACES @ warps
+    rigidity = (shots.weights * (np.square(places - targets).sum(2) < 0.07**2)).sum(1)
+    under = (places.clip(0, 0.999) * GRID_WH).astype(int) @ [1, GRID_WH[0]]
+    seen = np.minimum(_on_pack(shots), _on_pack(crops)[pairs, under]) * ((places > 0) & (places < 1)).all(2)
+    return Overlays(warps, rigidity, fit, seen, crops.colours[pairs, under])
+
+
+def _on_pack(looks: Looks) -> Array:
+    return np.asarray(np.minimum(looks.weights * len(CELL_XY) * 1.5, 1))

@@ -1,0 +1,78 @@
+"""The three ways to propose boxes, behind one signature."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from endcap.catalog.index import Catalog
+from endcap.core.arrays import Array, Boxes, Pixels
+from endcap.core.boxes import around
+from endcap.core.errors import EndcapError
+from endcap.core.methods import Method
+from endcap.core.progress import Progress
+from endcap.models.detector import detector_network
+from endcap.models.runtime import Network
+from endcap.shelf.detection import detect_packs
+from endcap.shelf.exemplar import propose_by_exemplar
+from endcap.shelf.keypoints import PatternIndex, catalog_index
+from endcap.shelf.naming import name_alone
+from endcap.shelf.recognition import read_packs
+from endcap.shelf.votes.aggregation import find_by_votes
+
+_LEAST_SCORE = 0.35
+_CLASSIFIED = 0.7
+"""The pack score of an exemplar proposal: it has passed the recogniser, and nothing else is known."""
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """Parallel arrays. Votes also know which pack shot they found, and its rotated frame."""
+
+    boxes: Boxes
+    scores: Array
+    shots: Array | None = None
+    frames: Array | None = None
+
+    def __getitem__(self, rows: Array) -> "Proposals":
+        shots, frames = (None if part is None else part[rows] for part in (self.shots, self.frames))
+        return Proposals(self.boxes[rows], self.scores[rows], shots, frames)
+
+
+def proposer(
+    method: Method, catalog: Catalog | None, detector: Path | None, progress: Progress
+) -> Callable[[Pixels], Proposals]:
+    if method == "detector":
+        return partial(_by_detector, detector_network(detector))
+    if catalog is None:
+        raise EndcapError(f"the {method} method needs a catalogue")
+    if detector:
+        raise EndcapError(f"the {method} method uses no detector")
+    if method == "votes":
+        return partial(_by_votes, catalog_index(catalog, "sift", progress))
+    return partial(_by_exemplar, catalog_index(catalog, "orb", progress), catalog)
+
+
+def _by_detector(network: Network, photo: Pixels) -> Proposals:
+    found = detect_packs(photo, network)
+    return Proposals(found.boxes, found.scores)[found.scores >= _LEAST_SCORE]
+
+
+def _by_votes(index: PatternIndex, photo: Pixels) -> Proposals:
+    finds = find_by_votes(photo, index)
+    frames = np.reshape([find.frame for find in finds], (-1, 4, 2))
+    return Proposals(
+        around(frames), np.array([find.score for find in finds]), np.array([find.shot for find in finds], int), frames
+    )
+
+
+def _by_exemplar(index: PatternIndex, catalog: Catalog, photo: Pixels) -> Proposals:
+    def classify(boxes: Boxes) -> tuple[Array, Array]:
+        readings = read_packs(photo, boxes, catalog)
+        skus = [None if verdict.status == "unknown" else verdict.skus[0] for verdict in name_alone(readings, catalog)]
+        return np.array(skus, object), readings.scores[:, 0]
+
+    boxes = propose_by_exemplar(photo, index, catalog, classify)
+    return Proposals(boxes, np.full(len(boxes), _CLASSIFIED))

@@ -1,0 +1,97 @@
+"""One photo through the stages: propose, recognise, select, name."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from endcap.catalog.index import Catalog
+from endcap.core.arrays import Array, Boxes, Pixels
+from endcap.core.audit import Facing
+from endcap.core.boxes import areas, clipped, corners, sizes
+from endcap.core.errors import EndcapError
+from endcap.core.methods import Method, Recogniser, Suppression
+from endcap.core.progress import Progress
+from endcap.models.features import Looks
+from endcap.shelf.naming import Verdict, name_together
+from endcap.shelf.proposals import Proposals, proposer
+from endcap.shelf.recognition import looks_in, read_packs, refined_boxes
+from endcap.shelf.suppression import graph, greedy
+
+_SURELY_A_PACK = 0.45
+"""A weaker proposal is reported only if the catalogue knows it."""
+
+
+class Stages:
+    """A choice of stages, ready for any number of photos and threads."""
+
+    def __init__(
+        self,
+        catalog: Catalog | None,
+        method: Method,
+        recogniser: Recogniser | None,
+        suppression: Suppression | None,
+        detector: Path | None,
+        progress: Progress,
+    ) -> None:
+        for choice, choices in ((method, Method), (recogniser, Recogniser), (suppression, Suppression)):
+            if choice not in (None, *get_args(choices)):
+                raise EndcapError(f"{choice!r} is not one of {', '.join(get_args(choices))}")
+        if recogniser == "votes" and method != "votes":
+            raise EndcapError("the votes recogniser needs the votes method")
+        self._catalog = catalog
+        self._propose = proposer(method, catalog, detector, progress)
+        self._by_votes = method == "votes" and recogniser != "patches"
+        self._suppress = greedy if suppression == "greedy" else graph
+
+    def facings(self, photo: Pixels) -> tuple[list[Facing], Looks | None]:
+        """In the pixels given, with each facing's look if any is unknown."""
+        proposals = self._propose(photo)
+        proposals = replace(proposals, boxes=clipped(proposals.boxes, *photo.shape[1::-1]))
+        proposals = proposals[sizes(proposals.boxes).min(1) >= 4]
+        if self._catalog is None:
+            return self._unnamed(photo, proposals[proposals.scores >= _SURELY_A_PACK])
+        if self._by_votes:
+            return self._named_by_votes(proposals, self._catalog), None
+        return self._named_by_patches(photo, proposals, self._catalog)
+
+    def _select(self, boxes: Boxes, scores: Array, labels: Array) -> Array:
+        """Weighted by area, so that the pictures printed on a pack cannot add up to outweigh it."""
+        return self._suppress(boxes, scores**4 * (areas(boxes) ** 0.75 if self._suppress is graph else 1), labels)
+
+    def _unnamed(self, photo: Pixels, proposals: Proposals) -> tuple[list[Facing], Looks]:
+        kept = proposals[self._select(proposals.boxes, proposals.scores, np.zeros(len(proposals.boxes)))]
+        facings = [
+            _facing(box, score, Verdict("unknown", (), 0)) for box, score in zip(kept.boxes, kept.scores, strict=True)
+        ]
+        return facings, looks_in(photo, corners(kept.boxes))
+
+    def _named_by_votes(self, proposals: Proposals, catalog: Catalog) -> list[Facing]:
+        assert proposals.shots is not None and proposals.frames is not None
+        skus = catalog.skus[proposals.shots]
+        return [
+            replace(
+                _facing(proposals.boxes[row], 1, Verdict("named", (skus[row],), float(proposals.scores[row]))),
+                frame=tuple(map(tuple, proposals.frames[row].tolist())),
+            )
+            for row in self._select(proposals.boxes, proposals.scores, skus)
+        ]
+
+    def _named_by_patches(self, photo: Pixels, proposals: Proposals, catalog: Catalog) -> tuple[list[Facing], Looks]:
+        readings = read_packs(photo, proposals.boxes, catalog)
+        readings = replace(readings, boxes=clipped(refined_boxes(readings, catalog), *photo.shape[1::-1]))
+        quality = proposals.scores * np.interp(readings.scores[:, 0], (0.5, 0.85), (0.6, 1))
+        kept = self._select(readings.boxes, quality, catalog.skus[readings.shots[:, 0]])
+        kept = kept[sizes(readings.boxes[kept]).min(1) >= 4]
+        readings, scores = readings[kept], proposals.scores[kept]
+        facings = list(map(_facing, readings.boxes, scores, name_together(readings, scores, catalog)))
+        shown = np.flatnonzero([f.status != "unknown" or f.confidence >= _SURELY_A_PACK for f in facings])
+        return [facings[row] for row in shown], readings.looks[shown]
+
+
+def _facing(box: Boxes, pack_score: float, verdict: Verdict) -> Facing:
+    if verdict.status == "named":
+        return Facing(tuple(box.tolist()), verdict.skus[0], round(verdict.confidence, 3), "named")
+    candidates = verdict.skus if verdict.status == "ambiguous" else ()
+    return Facing(tuple(box.tolist()), None, round(float(pack_score), 3), verdict.status, candidates)
