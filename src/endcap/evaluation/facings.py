@@ -62,7 +62,9 @@ def evaluate(audit: Audit, labels: PathLike, *, by_sku: bool = True, least_iou: 
     )
 
 
-def _judge(photo: LabelledPhoto, facings: tuple[Facing, ...], by_sku: bool, least_iou: float) -> list[tuple[str, float, bool]]:
+def _judge(
+    photo: LabelledPhoto, facings: tuple[Facing, ...], by_sku: bool, least_iou: float
+) -> list[tuple[str, float, bool]]:
     claims = sorted((f for f in facings if f.sku is not None or not by_sku), key=lambda f: -f.confidence)
     boxes = as_boxes([claim.box for claim in claims])
     fits, excused = iou(boxes, photo.boxes), (share_inside(boxes, photo.ignored) >= 0.5).any(1)

@@ -101,7 +101,9 @@ def front_print(design: Design, width: int, height: int, faces: Typefaces) -> Pi
         [(0.22, 0.42, 0.7), (0.22, 0.42, 0.7), (0.17, 0.82, 0.52), (0.45, 0.66, 0.75), (0.62, 0.8, 0.28)]
     )
     pictures = Dice(design.picture_seed)
-    for size in [dice.uniform(0.4, 1.0), dice.uniform(0.2, 0.5), dice.uniform(0.2, 0.4)][: dice.choice([0, 1, 1, 2, 2, 3, 3])]:
+    for size in [dice.uniform(0.4, 1.0), dice.uniform(0.2, 0.5), dice.uniform(0.2, 0.4)][
+        : dice.choice([0, 1, 1, 2, 2, 3, 3])
+    ]:
         drift = (1 - size) * 0.3
         area = (dice.gauss(0.5, drift), dice.gauss(picture_y, drift / 2), size, size * dice.uniform(0.45, 0.7))
         sheet.stick(_picture(pictures, faces), area)
@@ -144,7 +146,9 @@ def back_print(design: Design, width: int, height: int, faces: Typefaces) -> Pix
     if dice.chance(0.3):
         return front
     sheet = Sheet(width, height, design.ground)
-    sheet.image.paste(Image.fromarray(np.median(front, axis=1, keepdims=True).astype(np.uint8)).resize(sheet.image.size))
+    sheet.image.paste(
+        Image.fromarray(np.median(front, axis=1, keepdims=True).astype(np.uint8)).resize(sheet.image.size)
+    )
     line = text_mask(f"{word(dice)} {word(dice)} {word(dice)}", faces.pick(dice))
     ink = sheet.legible_ink((0.5, 0.5, 1, 1), design.accent)
     for y in np.arange(dice.uniform(0.1, 0.4), 0.85, 0.055):
@@ -214,7 +218,9 @@ def _picture(dice: Dice, faces: Typefaces) -> Image.Image:
         food, turn, flat = foods[dice.chance(0.25)], dice.uniform(0, 180), dice.uniform(0.5, 1)
         for step, (shrink, gain) in enumerate([(1, 0.55), (0.88, 0.85), (0.6, dice.uniform(0.9, 1.25))]):
             axes = (int(size * shrink), int(size * shrink * flat))
-            cv2.ellipse(picture, (centre[0] - step, centre[1] - step), axes, turn, 0, 360, (*shaded(food, gain), 255), -1)
+            cv2.ellipse(
+                picture, (centre[0] - step, centre[1] - step), axes, turn, 0, 360, (*shaded(food, gain), 255), -1
+            )
     grain = 1 + 0.1 * dice.field(128, 128, 40) + 0.12 * dice.field(128, 128, 5)
     picture[..., :3] = np.clip(cv2.blur(picture[..., :3], (2, 2)) * grain[..., None], 0, 255)
     return Image.fromarray(picture)

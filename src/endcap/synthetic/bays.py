@@ -34,7 +34,9 @@ def tidy_bay(shelves: Sequence[Sequence[Family]], size_wh: tuple[int, int], widt
 def packs_from(catalog: Catalog) -> list[Pack]:
     """A stand-in for each pack shot, named by its SKU. One whose height is not listed is drawn 200 mm tall."""
     return [
-        Pack.from_pack_shot(_see_through(read_cutout(Path(shot.file))), catalog.products[shot.sku].height_mm or 200, shot.sku)
+        Pack.from_pack_shot(
+            _see_through(read_cutout(Path(shot.file))), catalog.products[shot.sku].height_mm or 200, shot.sku
+        )
         for shot in catalog.shots
     ]
 

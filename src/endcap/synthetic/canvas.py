@@ -13,7 +13,9 @@ from endcap.synthetic.chance import Colour
 
 
 class Canvas:
-    def __init__(self, background: Pixels, px_per_mm: float, eye: Array, squareness: float = 0, roll: float = 0) -> None:
+    def __init__(
+        self, background: Pixels, px_per_mm: float, eye: Array, squareness: float = 0, roll: float = 0
+    ) -> None:
         """The origin lands mid-picture. At `squareness` 1 the camera is parallel to the shelf; at 0 it faces the origin."""
         self.pixels, self.eye, self.px_per_mm = background, eye, px_per_mm
         self.owners = np.zeros(background.shape[:2], np.int32)

@@ -21,7 +21,12 @@ from endcap.synthetic.packs import Shape, draw_family
 from endcap.synthetic.solids import pack_shot
 from endcap.synthetic.stocking import in_sizes
 
-_SHELVES: dict[str, tuple[Shape, float]] = {"Cereal": ("box", 280), "Snacks": ("bag", 240), "Juice": ("carton", 220), "Drinks": ("bottle", 260)}
+_SHELVES: dict[str, tuple[Shape, float]] = {
+    "Cereal": ("box", 280),
+    "Snacks": ("bag", 240),
+    "Juice": ("carton", 220),
+    "Drinks": ("bottle", 260),
+}
 _MARKER = ".endcap-demo"
 
 
@@ -35,7 +40,9 @@ def demo(out: PathLike = "endcap-demo", progress: Progress = silent) -> Demo:
     """Write `catalog/`, `photos/` and `labels.json` under `out`, and the audit's results beside them."""
     folder = Path(out)
     ensure_writable(folder)
-    if not (folder / _MARKER).exists() and any((folder / name).exists() for name in ("catalog", "photos", "labels.json", "audit.json")):
+    if not (folder / _MARKER).exists() and any(
+        (folder / name).exists() for name in ("catalog", "photos", "labels.json", "audit.json")
+    ):
         raise EndcapError(f"{folder} holds files that the demo would overwrite; choose another --out")
     write_text(folder / _MARKER, "")
     _draw(folder)

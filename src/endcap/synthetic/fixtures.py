@@ -111,7 +111,11 @@ def flash(dice: Dice, faces: Typefaces) -> Pixels:
     sheet, points = Sheet(96, 96, dice.colour()), dice.choice([5, 8, 14])
     area = (0.5, 0.5, 0.6, 0.25)
     sheet.write(text_mask(word(dice), faces.pick(dice), 1), area, sheet.legible_ink(area, dice.colour()))
-    rim = np.exp(1j * np.pi * np.arange(2 * points) / points) * np.resize([47, dice.uniform(28, 47)], 2 * points) + 48 + 48j
+    rim = (
+        np.exp(1j * np.pi * np.arange(2 * points) / points) * np.resize([47, dice.uniform(28, 47)], 2 * points)
+        + 48
+        + 48j
+    )
     shape = cv2.fillPoly(np.zeros((96, 96), np.uint8), [np.column_stack([rim.real, rim.imag]).astype(np.int32)], 255)
     return np.dstack([sheet.pixels(), shape])
 

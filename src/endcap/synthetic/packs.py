@@ -83,7 +83,9 @@ def resized(pack: Pack, factor: float) -> Pack:
     )
 
 
-def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, faces: Typefaces, printer: _Printer) -> tuple[Pixels, Array]:
+def _dress(
+    shape: Shape, design: Design, width: int, height: int, dice: Dice, faces: Typefaces, printer: _Printer
+) -> tuple[Pixels, Array]:
     """Put the print on the pack's body, with its cap, seal or gable."""
     front = np.full((height, width, 4), 255, np.uint8)
     colours = front[..., :3]
@@ -102,10 +104,14 @@ def _dress(shape: Shape, design: Design, width: int, height: int, dice: Dice, fa
         neck, lid = (dice.uniform(0.28, 0.55), dice.uniform(0.05, 0.1)) if shape == "bottle" else (0.88, 0.16)
         shoulder = dice.uniform(0.22, 0.52) if shape == "bottle" else 0.26
         clear = dice.chance(0.3)
-        colours[:] = dice.choice([design.accent, design.ground, dice.colour(), (45, 22, 12), (14, 10, 8), (240, 170, 30)])
+        colours[:] = dice.choice(
+            [design.accent, design.ground, dice.colour(), (45, 22, 12), (14, 10, 8), (240, 170, 30)]
+        )
         if clear:
             ribs = 35 * np.sin(np.arange(height) * dice.uniform(40, 110) / height)[:, None]
-            colours[:] = np.clip((25 * dice.field(width, height, 9))[..., None] + dice.grey(130, 200) + (-15, 0, 20), 0, 255)
+            colours[:] = np.clip(
+                (25 * dice.field(width, height, 9))[..., None] + dice.grey(130, 200) + (-15, 0, 20), 0, 255
+            )
             front[..., 3] = np.clip(dice.uniform(110, 190) + ribs, 0, 255)
         elif dice.chance(0.5):  # Air above the drink.
             front[: int(dice.uniform(lid, shoulder) * height)] = (*dice.grey(90, 200), dice.randint(100, 200))

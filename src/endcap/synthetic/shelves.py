@@ -87,8 +87,14 @@ class _BayPainter:
     def __init__(self, canvas: Canvas, left: float, right: float, upkeep: Upkeep, dice: Dice, faces: Typefaces) -> None:
         self.canvas, self.left, self.right = canvas, left, right
         self.upkeep, self.dice, self.faces = upkeep, dice, faces
-        self.metal = dice.choice([dice.grey(170, 245), dice.grey(170, 245), dice.grey(15, 120), dice.grey(), dice.colour()])
-        self.rail_mm, self.shade, self.falloff_mm = dice.uniform(22, 55), dice.random() ** 2 * 0.6, dice.spread(200, 1500)
+        self.metal = dice.choice(
+            [dice.grey(170, 245), dice.grey(170, 245), dice.grey(15, 120), dice.grey(), dice.colour()]
+        )
+        self.rail_mm, self.shade, self.falloff_mm = (
+            dice.uniform(22, 55),
+            dice.random() ** 2 * 0.6,
+            dice.spread(200, 1500),
+        )
         self.painted: list[PaintedPack] = []
         self.gaps: list[Array] = []
         self.labels: list[Array] = []
@@ -128,7 +134,9 @@ class _BayPainter:
             sprite = behind.get(id(pack))
             if sprite is None or unit.rank == 0:
                 height = max(8, round(pack.height_mm * canvas.px_per_mm))
-                sprite = behind[id(pack)] = in_shade(pose(pack, height, dice, min(1, self.upkeep.disorder * 2)), self.shade)
+                sprite = behind[id(pack)] = in_shade(
+                    pose(pack, height, dice, min(1, self.upkeep.disorder * 2)), self.shade
+                )
             gain = light * dice.uniform(0.92, 1.05) * math.exp(-place.z / self.falloff_mm)
             owner = 0 if unit.rank else len(self.painted) + 1
             if (painted := paint_pack(canvas, pack, sprite, place, gain, owner)) and owner:
@@ -138,7 +146,9 @@ class _BayPainter:
     def _fronts(self, shelves: list[Shelf]) -> None:
         """Trays, fences, rails, price labels and signs."""
         canvas, dice, left, right = self.canvas, self.dice, self.left, self.right
-        rail = fixtures.rail(dice.choice([self.metal, self.metal, dice.grey(150, 250), dice.colour()]), dice, self.faces)
+        rail = fixtures.rail(
+            dice.choice([self.metal, self.metal, dice.grey(150, 250), dice.colour()]), dice, self.faces
+        )
         fence = fixtures.fence(dice) if dice.chance(0.25) else None
         labels = [fixtures.price_label(dice, self.faces) for _ in range(3)]
         label_mm, tray_share = dice.uniform(45, 100), dice.choice([0, 0, 0.1, 0.6]) if self.upkeep.disorder else 0
@@ -150,7 +160,9 @@ class _BayPainter:
                         red, green, blue = pack.side[0, 0].tolist()
                         card = dice.choice([(red, green, blue), (175, 135, 90), dice.colour()])
                         cased = x1 - x0 > 1.9 * pack.width_mm and dice.chance(0.35)
-                        front = (fixtures.display_case if cased else fixtures.tray_front)(card, pack.name or "New", dice, self.faces)
+                        front = (fixtures.display_case if cased else fixtures.tray_front)(
+                            card, pack.name or "New", dice, self.faces
+                        )
                         rise = shelf.floor - shelf.top if cased else pack.height_mm * dice.uniform(0.1, 0.35)
                         canvas.paint(front, upright(x0, shelf.floor - rise, x1, shelf.floor))
                 if fence is not None:
@@ -160,11 +172,17 @@ class _BayPainter:
             for x0, x1, *_ in [*shelf.runs, *shelf.gaps]:
                 x, grown = dice.uniform(x0, max(x0, x1 - label_mm)), dice.uniform(1.3, 2.4) if dice.chance(0.07) else 1
                 if dice.chance(0.8):
-                    corners = upright(x, shelf.floor + 2, x + label_mm * grown, shelf.floor + self.rail_mm * grown - 2, -2)
+                    corners = upright(
+                        x, shelf.floor + 2, x + label_mm * grown, shelf.floor + self.rail_mm * grown - 2, -2
+                    )
                     canvas.paint(dice.choice(labels), corners)
                     self.labels.append(corners)
         if self.upkeep.disorder and dice.chance(0.35):
-            x, y, size = dice.uniform(left, right), dice.choice(shelves).top - dice.uniform(0, 120), dice.uniform(90, 240)
+            x, y, size = (
+                dice.uniform(left, right),
+                dice.choice(shelves).top - dice.uniform(0, 120),
+                dice.uniform(90, 240),
+            )
             if dice.chance(0.4):
                 canvas.paint(fixtures.flash(dice, self.faces), upright(x, y, x + size * 0.7, y + size * 0.7, -30))
             else:
@@ -179,7 +197,9 @@ class _BayPainter:
             if extent is not None:
                 (rows, columns), painted = extent, self.painted[owner - 1]
                 visible = min(1.0, areas[owner] / max(painted.whole_area(), 1))
-                facings.append(DrawnFacing((columns.start, rows.start, columns.stop, rows.stop), visible, owner, painted))
+                facings.append(
+                    DrawnFacing((columns.start, rows.start, columns.stop, rows.stop), visible, owner, painted)
+                )
         return Scene(self.canvas.pixels, owners, facings, self._boxes(self.gaps), self._boxes(self.labels), self.edges)
 
     def _boxes(self, quads: list[Array]) -> Boxes:

@@ -50,7 +50,9 @@ def pose(pack: Pack, height: int, dice: Dice, wear: float = 1.0) -> Sprite:
         turn = wear * (dice.gauss(0, 0.4) if dice.chance(0.7) else dice.uniform(-2.4, 2.4))
         across = (angle + turn) / 1.25
     elif pack.shape == "multipack":
-        shine += np.clip(1 - 9 * np.abs(dice.field(width, height, 6)), 0, 1) * np.clip(dice.field(width, height, 4), 0, 1)
+        shine += np.clip(1 - 9 * np.abs(dice.field(width, height, 6)), 0, 1) * np.clip(
+            dice.field(width, height, 4), 0, 1
+        )
     elif pack.shape != "bag":
         light *= 1 - wear * dice.uniform(0, 0.45) * np.maximum(across**24, down**40)
         shine += wear * np.clip(dice.field(width, height, 3) - 0.5, 0, 1)

@@ -1,0 +1,57 @@
+"""Commands that train networks."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from endcap.cli.console import progress, say
+from endcap.cli.shelves import PATH
+from endcap.core.errors import EndcapError
+
+_out = click.option("--out", type=PATH, required=True, help="ONNX file to write.")
+_steps = click.option("--steps", type=click.IntRange(1), help="Batches to train on. By default, the recipe's own.")
+_fonts = click.option("--fonts", type=PATH, help="Folder of fonts to print the drawn packs in.")
+
+
+@click.group()
+def train() -> None:
+    """Train a network. Run the same command again to resume."""
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ("torch", "onnx", "huggingface_hub", "safetensors"))):
+        raise EndcapError('training needs the train extra: pip install ".[train]"')
+
+
+@train.command()
+@_out
+@click.option("--labels", type=PATH, help="Your own COCO labels: fine-tune the shipped detector on them.")
+@click.option("--photos", type=PATH, help="Folder of the labelled photos. By default, the labels' folder.")
+@_steps
+@_fonts
+def detector(out: Path, labels: Path | None, photos: Path | None, steps: int | None, fonts: Path | None) -> None:
+    """Train the pack detector on drawn shelves, or fine-tune it on yours."""
+    _require_extra()
+    from endcap.training.recipes import fine_tune_detector, train_detector
+
+    if labels:
+        fine_tune_detector(labels, photos or labels.parent, out, steps, fonts, progress)
+    elif photos:
+        raise EndcapError("--photos needs --labels")
+    else:
+        train_detector(out, steps, fonts, progress)
+    say(f"Use it with: endcap audit --detector {out}")
+
+
+@train.command()
+@_out
+@_steps
+@_fonts
+def features(out: Path, steps: int | None, fonts: Path | None) -> None:
+    """Train the recogniser's features on drawn packs."""
+    _require_extra()
+    from endcap.training.recipes import train_features
+
+    train_features(out, steps, fonts, progress)
+    say(f"Wrote {out}")
