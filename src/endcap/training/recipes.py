@@ -1,0 +1,101 @@
+"""How each shipped network was made, and how a user's labels refine the detector."""
+
+import hashlib
+import math
+import pickle
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from endcap.core.progress import Progress, silent
+from endcap.io.cache import cache_folder
+from endcap.io.files import ensure_writable, whole_file
+from endcap.models import detector, features
+from endcap.synthetic.lettering import Typefaces
+from endcap.training.detector import Detector, detector_loss
+from endcap.training.examples import draw_families, draw_shelves
+from endcap.training.export import export, load_exported
+from endcap.training.features import Families, Features, features_loss
+from endcap.training.loop import Schedule, fit
+from endcap.training.own_labels import labelled_tiles
+
+Example = TypeVar("Example")
+
+
+def train_detector(out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent) -> None:
+    schedule = Schedule(steps or 4000, 1.2e-3, 5e-3)
+    with _workshop(out, "detector", schedule, fonts) as folder:
+        network = Detector()
+        network.backbone.load_imagenet()
+        shelves = _drawn(draw_shelves, math.ceil(schedule.steps / 80), fonts, folder, progress)
+        export(
+            fit(network, partial(detector_loss, shelves), schedule, folder / "checkpoint.pt", progress),
+            detector.OUTPUTS,
+            out,
+        )
+
+
+def fine_tune_detector(
+    labels: Path,
+    photos: Path,
+    out: Path,
+    steps: int | None = None,
+    fonts: Path | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Start from the shipped detector. Every pack in the photos must be boxed, or lie in an `iscrowd` region."""
+    schedule, own = Schedule(steps or 400, 3e-4, 1.5e-3), labelled_tiles(labels, photos, progress)
+    with _workshop(out, labels.read_bytes(), photos.resolve(), schedule, fonts) as folder:
+        network = Detector()
+        load_exported(network, detector.SHIPPED)
+        # Drawn shelves stay a third of the diet, so that gaps, labels and other aisles are not forgotten.
+        drawn = _drawn(draw_shelves, math.ceil(schedule.steps / 150), fonts, folder, progress)
+        shelves = own * math.ceil(2 * len(drawn) / len(own)) + drawn * max(1, len(own) // (2 * len(drawn)))
+        export(
+            fit(network, partial(detector_loss, shelves), schedule, folder / "checkpoint.pt", progress),
+            detector.OUTPUTS,
+            out,
+        )
+
+
+def train_features(out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent) -> None:
+    schedule = Schedule(steps or 6000, 1.5e-3, 6e-3)
+    with _workshop(out, "features", schedule, fonts) as folder:
+        network = Features()
+        network.backbone.load_imagenet()
+        families = Families(_drawn(draw_families, math.ceil(schedule.steps / 100), fonts, folder, progress))
+        export(
+            fit(network, partial(features_loss, families), schedule, folder / "checkpoint.pt", progress),
+            features.OUTPUTS,
+            out,
+        )
+
+
+@contextmanager
+def _workshop(out: Path, *settings: object) -> Iterator[Path]:
+    """A folder that the same settings find again after an interruption, and that goes once the work is done."""
+    ensure_writable(out.parent)
+    folder = cache_folder() / "training" / hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
+    ensure_writable(folder)
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def _drawn(
+    draw: Callable[[int, Typefaces], list[Example]], shards: int, fonts: Path | None, folder: Path, progress: Progress
+) -> list[Example]:
+    faces = Typefaces.under(fonts) if fonts else Typefaces()
+    examples: list[Example] = []
+    for seed in progress(range(shards), "Drawing"):
+        if not (shard := folder / f"{seed:04}.shard").exists():
+            with whole_file(shard) as draft:
+                draft.write_bytes(pickle.dumps(draw(seed, faces)))
+        examples += pickle.loads(shard.read_bytes())
+    return examples
