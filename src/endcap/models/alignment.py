@@ -11,24 +11,21 @@ from endcap.models.matching import cell_table
 
 _PLACES = np.column_stack([CELL_XY, np.ones(len(CELL_XY), np.float32)])
 _CORNERS = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+EVIDENCE_CHANNELS = 15
 _STIFFNESS = 0.002
 """How hard the fit is drawn to "no change", so that a few matches cannot fling it away."""
 
 
 @dataclass(frozen=True)
 class Overlays:
-    """Parallel arrays, a row for each pair of crop and pack shot. Maps run over the pack shot's cells."""
+    """Parallel arrays, a row for each pair of crop and pack shot."""
 
     warps: Array
     """Affine, 3 x 2, from the pack shot's fractions to the crop's."""
     rigidity: Array
     """The share of the pack shot that the warp explains: high for a box, low for a crumpled bag or a stranger."""
-    fit: Array
-    """A map of how well each cell is matched."""
-    seen: Array
-    """A map, from 0 to 1, of how surely each cell is on the pack in both pictures."""
-    colours: Array
-    """A map of the crop's colours."""
+    evidence: Array
+    """A uint8 picture of the pack shot's grid, whose channels say how each cell compares with the crop there."""
 
     def frames(self, boxes: Boxes) -> Array:
         """The pack shots' corners in the photo, for crops that were cut at these boxes."""
@@ -36,12 +33,13 @@ class Overlays:
 
 
 def overlay(crops: Looks, shots: Looks) -> Overlays:
-    count, pairs = len(crops), np.arange(len(crops))[:, None]
+    count, pairs, cells = len(crops), np.arange(len(crops))[:, None], np.arange(len(CELL_XY))
     partners, backwards = np.zeros((2, count, len(CELL_XY)), int)
-    fit = np.zeros(partners.shape, np.float32)
+    fit, crop_fit = np.zeros((2, *partners.shape), np.float32)
     for pair in range(count):
         table = cell_table(crops.cells[pair], shots.cells[pair])
-        partners[pair], backwards[pair], fit[pair] = table.argmax(0), table.argmax(1), table.max(0)
+        partners[pair], backwards[pair] = table.argmax(0), table.argmax(1)
+        fit[pair], crop_fit[pair] = table[partners[pair], cells], table[cells, backwards[pair]]
     mutual = np.square(CELL_XY[backwards[pairs, partners]] - CELL_XY).sum(2) < 0.11**2
     trust = shots.weights * crops.weights[pairs, partners] * (fit - 0.4).clip(0.01) ** 2 * (mutual + 1e-6)
 
@@ -54,11 +52,18 @@ def overlay(crops: Looks, shots: Looks) -> Overlays:
         )
 
     places = _PLACES @ warps
-    rigidity = (shots.weights * (np.square(places - targets).sum(2) < 0.07**2)).sum(1)
-    under = (places.clip(0, 0.999) * GRID_WH).astype(int) @ [1, GRID_WH[0]]
-    seen = np.minimum(_on_pack(shots), _on_pack(crops)[pairs, under]) * ((places > 0) & (places < 1)).all(2)
-    return Overlays(warps, rigidity, fit, seen, crops.colours[pairs, under])
-
-
-def _on_pack(looks: Looks) -> Array:
-    return np.asarray(np.minimum(looks.weights * len(CELL_XY) * 1.5, 1))
+    strays = np.linalg.norm(places - targets, axis=2)
+    under = pairs, (places.clip(0, 0.999) * GRID_WH).astype(int) @ [1, GRID_WH[0]]
+    in_crop = ((places > 0) & (places < 1)).all(2)
+    levels = [
+        fit,
+        crop_fit[under],
+        np.einsum("pcd,pcd->pc", crops.cells[under], shots.cells),
+        3 * strays,
+        100 * shots.weights,
+        100 * crops.weights[under] * in_crop,
+        in_crop,
+        np.broadcast_to(CELL_XY, places.shape),
+    ]
+    evidence = np.dstack([(255 * np.dstack(levels)).clip(0, 255).astype(np.uint8), shots.colours, crops.colours[under]])
+    return Overlays(warps, (shots.weights * (strays < 0.07)).sum(1), evidence.reshape(count, *GRID_WH[::-1], -1))

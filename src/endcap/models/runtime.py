@@ -14,7 +14,7 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 
 class Network:
-    """An ONNX graph that takes a batch of RGB pictures. It is compiled on first use, and threads may share it."""
+    """An ONNX graph that takes a batch of pictures. It is compiled on first use, and threads may share it."""
 
     def __init__(self, path: Path, outputs: tuple[str, ...], size_wh: tuple[int, int] | None = None) -> None:
         self.path, self._outputs, self._size_wh = path, outputs, size_wh
@@ -31,7 +31,7 @@ class Network:
         return self
 
     def __call__(self, pixels: Array) -> list[Array]:
-        """`pixels` is uint8, pictures x height x width x 3."""
+        """`pixels` is uint8, pictures x height x width x channels."""
         if not hasattr(self._own, "request"):
             self._own.request = self.ready()._compiled.create_infer_request()
         results = self._own.request.infer([pixels])
@@ -47,7 +47,7 @@ class Network:
         except RuntimeError as error:
             raise BadFileError(self.path, "not a network written by `endcap train`") from error
         if self._size_wh:
-            model.reshape([-1, 3, *self._size_wh[::-1]])
+            model.reshape([-1, model.input().partial_shape[1].get_length(), *self._size_wh[::-1]])
         steps = openvino.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
         steps.input().model().set_layout(openvino.Layout("NCHW"))

@@ -23,6 +23,8 @@ class Design:
     flavour: str
     ground: Colour
     accent: Colour
+    edition: int = 0
+    """Another edition is the same product after a refresh: things move, and badges and pictures change."""
 
     @classmethod
     def random(cls, dice: Dice) -> "Design":
@@ -90,6 +92,13 @@ class Sheet:
 def front_print(design: Design, width: int, height: int, faces: Typefaces) -> Pixels:
     # Every choice of place comes from the layout seed alone, so that sisters line up.
     dice, sheet = Dice(design.layout_seed), Sheet(width, height, design.ground)
+    refresh = Dice(design.edition)
+    change = refresh.uniform(0.2, 1) if design.edition else 0
+
+    def moved(x: float, y: float, w: float, h: float) -> Area:
+        zoom = math.exp(refresh.gauss(0, 0.12 * change))
+        return refresh.gauss(x, 0.03 * change), refresh.gauss(y, 0.04 * change), w * zoom, h * zoom
+
     inks = [design.accent, dice.colour(), dice.colour(), shaded(design.ground, dice.uniform(0.6, 1.3))]
     for _ in range(dice.choice([0, 1, 2, 2, 3, 3, 4])):
         _backdrop(sheet, dice, dice.choice(inks))
@@ -100,24 +109,23 @@ def front_print(design: Design, width: int, height: int, faces: Typefaces) -> Pi
     brand_y, flavour_y, picture_y = dice.choice(
         [(0.22, 0.42, 0.7), (0.22, 0.42, 0.7), (0.17, 0.82, 0.52), (0.45, 0.66, 0.75), (0.62, 0.8, 0.28)]
     )
-    pictures = Dice(design.picture_seed)
+    pictures = Dice(design.picture_seed + refresh.chance(0.6 * change))
     for size in [dice.uniform(0.4, 1.0), dice.uniform(0.2, 0.5), dice.uniform(0.2, 0.4)][
         : dice.choice([0, 1, 1, 2, 2, 3, 3])
     ]:
         drift = (1 - size) * 0.3
         area = (dice.gauss(0.5, drift), dice.gauss(picture_y, drift / 2), size, size * dice.uniform(0.45, 0.7))
-        sheet.stick(_picture(pictures, faces), area)
+        sheet.stick(_picture(pictures, faces), moved(*area))
     for _ in range(dice.randint(1, 5)):
         area = (dice.uniform(0.2, 0.8), dice.uniform(0.05, 0.97), dice.uniform(0.15, 0.6), dice.uniform(0.02, 0.05))
         mask = text_mask(f"{word(dice)} {dice.randint(1, 999)}", faces.pick(dice))
-        sheet.write(mask, area, sheet.legible_ink(area, dice.choice(inks)))
-    for _ in range(dice.randint(0, 3)):
-        size = dice.uniform(0.1, 0.28)
-        x, y = dice.choice([0.15, 0.85, dice.random()]), dice.choice([0.08, 0.9, dice.random()])
-        _headline(sheet, dice, faces, word(dice)[:3], (x, y, size, size / 3), dice.choice(inks), plate=1)
-    area = (dice.gauss(0.5, 0.04), dice.gauss(brand_y, 0.03), dice.uniform(0.5, 0.9), dice.uniform(0.1, 0.24))
+        sheet.write(mask, moved(*area), sheet.legible_ink(area, dice.choice(inks)))
+    _badges(sheet, dice, faces, inks)
+    if change:
+        _badges(sheet, refresh, faces, [refresh.colour() for _ in range(3)])
+    area = moved(dice.gauss(0.5, 0.04), dice.gauss(brand_y, 0.03), dice.uniform(0.5, 0.9), dice.uniform(0.1, 0.24))
     _headline(sheet, dice, faces, design.brand, area, dice.colour(), plate=0.5)
-    area = (dice.gauss(0.5, 0.07), dice.gauss(flavour_y, 0.03), dice.uniform(0.35, 0.8), dice.uniform(0.06, 0.14))
+    area = moved(dice.gauss(0.5, 0.07), dice.gauss(flavour_y, 0.03), dice.uniform(0.35, 0.8), dice.uniform(0.06, 0.14))
     _headline(sheet, dice, faces, design.flavour, area, design.accent, plate=0.6)
     if dice.chance(0.12):
         sheet.pen.rectangle(sheet.box((0.5, 0.5, 0.96, 0.97)), None, dice.choice(inks), max(1, width // 30))
@@ -160,6 +168,13 @@ def back_print(design: Design, width: int, height: int, faces: Typefaces) -> Pix
 def barcode(sheet: Sheet, dice: Dice, area: Area) -> None:
     bars = np.where(dice.arrays().random((1, 30)) < 0.5, 30, 245).astype(np.uint8)
     sheet.stick(Image.fromarray(bars).convert("RGBA"), area)
+
+
+def _badges(sheet: Sheet, dice: Dice, faces: Typefaces, inks: list[Colour]) -> None:
+    for _ in range(dice.randint(0, 3)):
+        size = dice.uniform(0.1, 0.28)
+        x, y = dice.choice([0.15, 0.85, dice.random()]), dice.choice([0.08, 0.9, dice.random()])
+        _headline(sheet, dice, faces, word(dice)[:3], (x, y, size, size / 3), dice.choice(inks), plate=1)
 
 
 def _headline(sheet: Sheet, dice: Dice, faces: Typefaces, text: str, area: Area, colour: Colour, plate: float) -> None:

@@ -56,7 +56,9 @@ class Pack:
         return cls(shape, width_mm, height_mm, width_mm / 3, cutout, cutout, side, np.ones(2), 0.1, name)
 
 
-def draw_family(dice: Dice, faces: Typefaces, count: int, pixels: int = 192, shape: Shape | None = None) -> list[Pack]:
+def draw_family(
+    dice: Dice, faces: Typefaces, count: int, pixels: int = 192, shape: Shape | None = None, edition: int = 0
+) -> list[Pack]:
     """Look-alikes of one brand, each `pixels` along its longer side."""
     shape = shape or dice.choices(list(SHAPES), [share for share, _, _ in SHAPES.values()])[0]
     height_mm, aspect = dice.uniform(*SHAPES[shape][1]), dice.uniform(*SHAPES[shape][2])
@@ -65,7 +67,8 @@ def draw_family(dice: Dice, faces: Typefaces, count: int, pixels: int = 192, sha
     width, height = (round(pixels * side / max(aspect, 1)) for side in (aspect, 1))
     width_mm = height_mm * aspect
     depth_mm = width_mm if shape in (*ROUND, "carton") else min(width_mm, height_mm) * dice.uniform(0.25, 0.7)
-    first, form_seed, gloss = Design.random(dice), dice.new_seed(), dice.random() * (0.3 if shape == "box" else 1)
+    first = replace(Design.random(dice), edition=edition)
+    form_seed, gloss = dice.new_seed(), dice.random() * (0.3 if shape == "box" else 1)
     packs = []
     for design in [first, *(first.sister(dice) for _ in range(count - 1))]:
         front, outline = _dress(shape, design, width, height, Dice(form_seed), faces, front_print)

@@ -1,5 +1,6 @@
 """Draws the examples that the shipped networks learn from, a shard at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import cv2
@@ -13,7 +14,7 @@ from endcap.synthetic.shelves import random_scene
 from endcap.synthetic.solids import PaintedPack, pack_shot
 from endcap.synthetic.sprites import OFF_PRINT
 
-SISTERS = 3
+SISTERS, _FAMILIES = 3, 60
 VIEW_SIZE_WH = (168, 208)
 VIEW_MARGIN = 0.16
 """Of the box, on each side, so that training can frame a view loosely."""
@@ -52,6 +53,7 @@ class DrawnProduct:
     front: Pixels
     """Small, to tell where sisters differ."""
     pack_shots: list[View]
+    """Straight on, three-quarter, and of an older edition."""
     on_shelf: list[View] = field(default_factory=list)
 
 
@@ -74,9 +76,11 @@ def draw_shelves(seed: int, faces: Typefaces) -> list[LabelledShelf]:
 def draw_families(seed: int, faces: Typefaces) -> list[list[DrawnProduct]]:
     """Families of look-alikes, each product in the studio and on shelves."""
     dice = Dice(seed)
-    families = [draw_family(dice, faces, SISTERS) for _ in range(60)]
+    families = [draw_family(dice, faces, SISTERS) for _ in range(_FAMILIES)]
     # A pack keeps its `front` array in every size, and loses it when fallen or turned.
     products = {id(pack.front): _in_studio(pack, dice) for family in families for pack in family}
+    for product, outdated in zip(products.values(), _outdated_shots(seed, faces), strict=True):
+        product.pack_shots.append(outdated)
 
     def views(family: list[Pack]) -> int:
         return sum(len(products[id(pack.front)].on_shelf) for pack in family)
@@ -91,12 +95,25 @@ def draw_families(seed: int, faces: Typefaces) -> list[list[DrawnProduct]]:
 
 
 def _in_studio(pack: Pack, dice: Dice) -> DrawnProduct:
-    shots = []
-    for three_quarter in (False, True):
-        canvas, painted = pack_shot(pack, dice, three_quarter)
-        x, y, width, height = cv2.boundingRect(((canvas.pixels.min(2) < 250) | (canvas.owners > 0)).astype(np.uint8))
-        shots.append(_view(canvas.pixels, canvas.owners > 0, (x, y, x + width, y + height), painted))
+    shots = [_shot(pack, dice, three_quarter) for three_quarter in (False, True)]
     return DrawnProduct(cv2.resize(pack.front[..., :3], (32, 40), interpolation=cv2.INTER_AREA), shots)
+
+
+def _outdated_shots(seed: int, faces: Typefaces) -> Iterator[View]:
+    """The same seed draws the same products again, in another edition."""
+    replay, studio = Dice(seed), Dice(seed + 1)
+    for _ in range(_FAMILIES):
+        three_quarter = studio.chance(0.25)
+        for pack in draw_family(replay, faces, SISTERS, edition=studio.new_seed()):
+            shot = _shot(pack, studio, three_quarter)
+            # Its print has moved, so no spot of it may pass for a spot of today's.
+            yield View(shot.jpeg, np.where(shot.print_xy > OFF_PRINT, shot.print_xy + 5, shot.print_xy))
+
+
+def _shot(pack: Pack, dice: Dice, three_quarter: bool) -> View:
+    canvas, painted = pack_shot(pack, dice, three_quarter)
+    x, y, width, height = cv2.boundingRect(((canvas.pixels.min(2) < 250) | (canvas.owners > 0)).astype(np.uint8))
+    return _view(canvas.pixels, canvas.owners > 0, (x, y, x + width, y + height), painted)
 
 
 def _view(pixels: Pixels, showing: Array, box: tuple[int, int, int, int], painted: PaintedPack) -> View:

@@ -17,13 +17,13 @@ from endcap.io.files import whole_file
 _HALF = ".half"
 
 
-def export(network: nn.Module, outputs: tuple[str, ...], path: Path) -> None:
+def export(network: nn.Module, outputs: tuple[str, ...], path: Path, channels: int = 3) -> None:
     """Weights are stored as 16-bit floats, under their PyTorch names."""
     graph_bytes = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 3, 160, 128),),
+            (torch.zeros(1, channels, 160, 128),),
             graph_bytes,  # type: ignore[arg-type]
             input_names=["pixels"],
             output_names=list(outputs),

@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from endcap.core.arrays import Array
-from endcap.models.features import CELL_XY, CROP_SHARE, CROP_WH, DRIFT_COST, GRID_WH, brightened
+from endcap.models.features import CELL_XY, CROP_SHARE, DRIFT_COST, GRID_WH
 from endcap.synthetic.chance import Dice
-from endcap.synthetic.optics import photographed
 from endcap.synthetic.sprites import OFF_PRINT
 from endcap.training.backbone import Backbone, conv
-from endcap.training.examples import SISTERS, VIEW_MARGIN, VIEW_SIZE_WH, DrawnProduct, View, unpacked
+from endcap.training.examples import SISTERS, DrawnProduct
+from endcap.training.framing import framed
 
 _FAMILIES, _VIEWS_PER_FAMILY = 8, 3
 
@@ -94,7 +94,7 @@ def features_loss(families: Families, network: nn.Module, dice: Dice, device: to
     unlike = differs.gather(1, (spot[..., 1] * GRID_WH[0] + spot[..., 0])[..., None].expand(-1, -1, SISTERS + 1))
     right = (logits[:, :, 0] - (distance[:, :, 0] / 0.05).square()).logsumexp(2)
     wrong = logits.masked_fill((distance < 0.11) & ~unlike[..., None], -99).logsumexp((2, 3))
-    cell_loss = functional.softplus(wrong - right)[usable].mean()
+    cell_loss = functional.softplus(wrong - right)[usable].sum() / usable.sum().clamp(min=1)
     return 0.5 * outline_loss + 0.5 * shortlist_loss + naming_loss + 0.5 * stranger_loss + 0.5 * cell_loss
 
 
@@ -106,12 +106,11 @@ def _match_scores(cells: Tensor, weights: Tensor, rival_cells: Tensor, rival_wei
         partners = [(drift - view @ shots.mT) for view, shots in zip(cells, rival_cells, strict=True)]
         in_shot, in_view = (torch.stack([costs.min(axis).indices for costs in partners]) for axis in (2, 1))
     own, view_cells = torch.arange(len(grid), device=cells.device), cells[:, None].expand_as(rival_cells)
-    of_view = (view_cells * rival_cells.gather(2, in_shot[..., None].expand_as(rival_cells))).sum(3) - drift[
-        own, in_shot
-    ]
-    of_shot = (rival_cells * view_cells.gather(2, in_view[..., None].expand_as(rival_cells))).sum(3) - drift[
-        own, in_view
-    ]
+
+    def best(these: Tensor, those: Tensor, partner: Tensor) -> Tensor:
+        return (these * those.gather(2, partner[..., None].expand_as(those))).sum(3) - drift[own, partner]
+
+    of_view, of_shot = best(view_cells, rival_cells, in_shot), best(rival_cells, view_cells, in_view)
     return torch.lerp((of_shot * rival_weights).sum(2), (of_view * weights[:, None]).sum(2), CROP_SHARE)
 
 
@@ -119,22 +118,18 @@ def _batch(families: Families, dice: Dice) -> tuple[Array, Array, Array, Array]:
     shots, views, truth, differs = [], [], [], []
     order = dice.sample(range(3), 3)
     for number, family in enumerate(families.sample(dice)):
-        style = dice.choice([0, 0, 1])
+        style = dice.choice([0, 0, 1, 2, 2])
         from_shelf = dice.chance(0.2)  # Some catalogues are cut from shelf photos.
         for product in family:
             if from_shelf and len(product.on_shelf) > 1:
-                shots.append(_framed(product.on_shelf[0], order, dice, looseness=0.6, harshness=0.7))
+                shots.append(framed(product.on_shelf[0], order, dice, looseness=0.6, harshness=0.7))
             else:
-                shots.append(
-                    _framed(
-                        product.pack_shots[style], order, dice, looseness=dice.choice([0.1, 0.1, 0.6]), harshness=0.35
-                    )
-                )
+                shots.append(framed(product.pack_shots[style], order, dice, dice.choice([0.1, 0.1, 0.6]), 0.35))
         for _ in range(_VIEWS_PER_FAMILY):
             own = dice.choice([n for n, product in enumerate(family) if product.on_shelf])
             seen = family[own].on_shelf
             view = dice.choice(seen[1:] if from_shelf and len(seen) > 1 else seen)
-            views.append(_framed(view, order, dice, looseness=dice.choice([0.5, 1, 1, 2]), harshness=1.2))
+            views.append(framed(view, order, dice, looseness=dice.choice([0.5, 1, 1, 2]), harshness=1.2))
             truth.append(number * SISTERS + own)
             kin = [_unlike(family[own], family[(own + step) % SISTERS]) for step in range(SISTERS)]
             differs.append(np.column_stack([*kin, np.ones_like(kin[0])]))
@@ -145,34 +140,3 @@ def _batch(families: Families, dice: Dice) -> tuple[Array, Array, Array, Array]:
 def _unlike(one: DrawnProduct, other: DrawnProduct) -> Array:
     change = cv2.absdiff(one.front, other.front).max(2)
     return np.asarray(cv2.resize(change, GRID_WH, interpolation=cv2.INTER_AREA).ravel() > 22)
-
-
-def _framed(view: View, order: list[int], dice: Dice, looseness: float, harshness: float) -> tuple[Array, Array]:
-    """The view as an imperfect box and camera would give it, and the spot of print in each cell."""
-    size, crop = np.array(VIEW_SIZE_WH), np.array(CROP_WH)
-    jitter = np.array([dice.gauss(0, looseness) for _ in range(6)])
-    stretch = np.diag(np.exp(0.07 * jitter[:2])) + 0.05 * np.array([[0, jitter[2]], [jitter[3], 0]])
-    linear = stretch * (size / (1 + 2 * VIEW_MARGIN) / crop)
-    middle = 0.5 + 0.03 * jitter[4:]
-    if dice.chance(0.2 * looseness):  # A tray or a neighbour hides one end.
-        axis, kept = dice.randint(0, 1), dice.uniform(0.55, 0.9)
-        linear[:, axis] *= kept
-        middle[axis] += dice.choice([-1, -1, 1]) * (1 - kept) / 2 / (1 + 2 * VIEW_MARGIN)
-    warp = np.column_stack([linear, size * middle - linear @ crop / 2])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    pixels = cv2.warpAffine(unpacked(view.jpeg), warp, CROP_WH, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    if dice.chance(0.35 * harshness):  # A distant pack has few pixels.
-        pixels = cv2.resize(pixels, None, fx=(few := dice.spread(0.2, 0.8)), fy=few, interpolation=cv2.INTER_AREA)
-    pixels = np.ascontiguousarray(pixels[..., order])
-    if dice.chance(0.6 * harshness):  # Ink on a shelf is duller than on a screen, and a little off.
-        shift, dull = dice.gauss(0, 3) % 256, dice.uniform(0.65, 1.05)
-        levels = np.arange(256)
-        table = np.dstack([(levels + round(shift)) % 256, (levels * dull).clip(0, 255), levels]).astype(np.uint8)
-        pixels = cv2.cvtColor(cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV_FULL), table), cv2.COLOR_HSV2RGB_FULL)
-    if dice.chance(0.15 * harshness):  # Dim, warm light.
-        warmth = dice.uniform(0, 0.25)
-        pixels = cv2.transform(pixels, dice.uniform(0.25, 0.9) * np.diag([1, 1 - warmth / 2, 1 - 1.6 * warmth]))
-    pixels = brightened(cv2.resize(photographed(pixels, dice, harshness), CROP_WH))
-    centres = np.dstack([*np.meshgrid(*(np.arange(4, side, 8) for side in CROP_WH)), np.ones(GRID_WH[::-1])])
-    x, y = (centres.reshape(-1, 3) @ warp.T // 4).clip(0, size // 4 - 1).astype(int).T
-    return pixels, view.print_xy[y, x].astype(np.float32)

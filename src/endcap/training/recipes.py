@@ -64,11 +64,11 @@ def fine_tune_detector(
 
 
 def train_features(out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent) -> None:
-    schedule = Schedule(steps or 6000, 1.5e-3, 6e-3)
+    schedule = Schedule(steps or 5000, 1.5e-3, 6e-3)
     with _workshop(out, "features", schedule, fonts) as folder:
         network = Features()
         network.backbone.load_imagenet()
-        families = Families(_drawn(draw_families, math.ceil(schedule.steps / 100), fonts, folder, progress))
+        families = Families(_drawn(draw_families, math.ceil(schedule.steps / 84), fonts, folder, progress))
         export(
             fit(network, partial(features_loss, families), schedule, folder / "checkpoint.pt", progress),
             features.OUTPUTS,
