@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from endcap.core.errors import BadFileError, EndcapError
 from endcap.core.product import Problem
@@ -61,8 +62,8 @@ class Store:
         """Kind, digest and value; all of them or none."""
         self._write("REPLACE INTO entries VALUES (?, ?, ?)", entries)
 
-    def _among(self, query: str, keys: Sequence[str | bytes], *leading: str) -> list[sqlite3.Row]:
-        rows = []
+    def _among(self, query: str, keys: Sequence[str | bytes], *leading: str) -> list[Any]:
+        rows: list[Any] = []
         with self._guarded():
             for start in range(0, len(keys), 900):
                 some = keys[start : start + 900]

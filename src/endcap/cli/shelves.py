@@ -61,8 +61,9 @@ def demo(out: Path) -> None:
 def index(catalog: Path, as_json: bool) -> None:
     """Index a catalogue, and report what is wrong with it."""
     report = endcap.check_catalog(endcap.Catalog(catalog, progress))
+    totals = counted(report.products, "product"), counted(report.pack_shots, "pack shot")
     lines = [
-        f"{counted(report.products, 'product')}, {counted(report.pack_shots, 'pack shot')}, {report.newly_indexed} newly indexed",
+        f"{', '.join(totals)}, {report.newly_indexed} newly indexed",
         *(f"no pack shot: {sku}" for sku in report.without_pack_shot),
         *(f"warning: {warning}" for warning in report.warnings),
         *(f"look-alikes: {pair.sku} and {pair.other_sku} ({pair.likeness:.2f})" for pair in report.look_alikes),

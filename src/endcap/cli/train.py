@@ -55,3 +55,16 @@ def features(out: Path, steps: int | None, fonts: Path | None) -> None:
 
     train_features(out, steps, fonts, progress)
     say(f"Wrote {out}")
+
+
+@train.command()
+@_out
+@_steps
+@_fonts
+def verifier(out: Path, steps: int | None, fonts: Path | None) -> None:
+    """Train the network that tells a product from its sisters."""
+    _require_extra()
+    from endcap.training.recipes import train_verifier
+
+    train_verifier(out, steps, fonts, progress)
+    say(f"Wrote {out}")

@@ -18,7 +18,7 @@ def sizes(boxes: Boxes) -> Array:
 
 
 def centres(boxes: Boxes) -> Array:
-    return np.asarray(boxes[..., 2:] + boxes[..., :2]) / 2
+    return np.asarray((boxes[..., 2:] + boxes[..., :2]) / 2)
 
 
 def areas(boxes: Boxes) -> Array:

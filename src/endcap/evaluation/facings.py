@@ -67,7 +67,7 @@ def _judge(
 ) -> list[tuple[str, float, bool]]:
     claims = sorted((f for f in facings if f.sku is not None or not by_sku), key=lambda f: -f.confidence)
     boxes = as_boxes([claim.box for claim in claims])
-    fits, excused = iou(boxes, photo.boxes), (share_inside(boxes, photo.ignored) >= 0.5).any(1)
+    fits, excused = iou(boxes, photo.boxes), share_inside(boxes, photo.ignored).max(1, initial=0) >= 0.5
     skus, judged = np.array(photo.skus, object), []
     for claim, fit, is_excused in zip(claims, fits, excused, strict=True):
         fit = fit * (skus == claim.sku) if by_sku else fit

@@ -79,7 +79,7 @@ def _inert(cell: object) -> object:
 def _grids(path: Path) -> Iterator[_Grid]:
     """Each way to read the file: a workbook's sheets, or text split at each usual separator."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             for name in book.sheet_names:
                 yield book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         return

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from endcap.core.arrays import Array, Boxes
-from endcap.core.boxes import sizes
+from endcap.core.arrays import Array
 from endcap.models.features import CELL_XY, GRID_WH, Looks
 from endcap.models.matching import cell_table
 
@@ -27,9 +26,9 @@ class Overlays:
     evidence: Array
     """A uint8 picture of the pack shot's grid, whose channels say how each cell compares with the crop there."""
 
-    def frames(self, boxes: Boxes) -> Array:
-        """The pack shots' corners in the photo, for crops that were cut at these boxes."""
-        return np.asarray(_CORNERS @ self.warps * sizes(boxes)[:, None] + boxes[:, None, :2])
+    def frames(self, cut_at: Array) -> Array:
+        """The pack shots' corners in the photo, given the corners that the crops were cut at."""
+        return np.asarray(_CORNERS @ self.warps @ (cut_at[:, [1, 3]] - cut_at[:, :1]) + cut_at[:, :1])
 
 
 def overlay(crops: Looks, shots: Looks) -> Overlays:

@@ -5,15 +5,14 @@ import numpy as np
 from endcap.core.arrays import Array
 from endcap.models.features import CELL_XY, CROP_SHARE, DRIFT_COST, Looks
 
-# Cost |p - q|^2 expands to a dot product, so the one matrix product that compares cells also pays it.
-_SQUARES, _ONES = DRIFT_COST * np.square(CELL_XY).sum(1, keepdims=True), np.ones((len(CELL_XY), 1), np.float32)
-_PLACE_OF_ONE = np.hstack([2 * DRIFT_COST * CELL_XY, -_SQUARES, -_ONES])
-_PLACE_OF_OTHER = np.hstack([CELL_XY, _ONES, _SQUARES])
+_DRIFT = DRIFT_COST * np.square(CELL_XY[:, None] - CELL_XY).sum(2)
 
 
 def cell_table(cells: Array, other_cells: Array) -> Array:
     """Similarity less drift, for each cell of one crop with each of another."""
-    return np.asarray(np.hstack([cells, _PLACE_OF_ONE]) @ np.hstack([other_cells, _PLACE_OF_OTHER]).T)
+    table: Array = cells @ other_cells.T
+    table -= _DRIFT
+    return table
 
 
 def match_scores(one: Looks, others: Looks) -> Array:

@@ -28,16 +28,16 @@ class _Crop:
         x0, y0, x1, y1 = self.facing.box
         x, y = 100 / self.photo.width, 100 / self.photo.height
         colour = bytes(facing_colour(self.facing)).hex()
-        return f"left:{x0 * x:.2f}%;top:{y0 * y:.2f}%;width:{(x1 - x0) * x:.2f}%;height:{(y1 - y0) * y:.2f}%;color:#{colour}"
+        size = f"width:{(x1 - x0) * x:.2f}%;height:{(y1 - y0) * y:.2f}%"
+        return f"left:{x0 * x:.2f}%;top:{y0 * y:.2f}%;{size};color:#{colour}"
 
     @property
     def window(self) -> str:
         x0, y0, x1, y1 = self.facing.box
         zoom = 96 / max(y1 - y0, (x1 - x0) / 2, 1)
-        return (
-            f"width:{(x1 - x0) * zoom:.0f}px;height:{(y1 - y0) * zoom:.0f}px;"
-            f"background-size:{self.photo.width * zoom:.0f}px;background-position:{-x0 * zoom:.0f}px {-y0 * zoom:.0f}px"
-        )
+        size = f"width:{(x1 - x0) * zoom:.0f}px;height:{(y1 - y0) * zoom:.0f}px"
+        place = f"{-x0 * zoom:.0f}px {-y0 * zoom:.0f}px"
+        return f"{size};background-size:{self.photo.width * zoom:.0f}px;background-position:{place}"
 
 
 def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes | Problem], path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
@@ -49,7 +49,7 @@ def _size(boxes: Boxes) -> Array:
 def _in_tiles(pixels: Pixels, network: Network) -> Iterator[Detections]:
     """Tiles overlap, and each answers for the packs centred in its own part. A coarser level has any larger pack."""
     edges = [np.linspace(0, side, math.ceil(side / _TILE) + 1).astype(int) for side in pixels.shape[1::-1]]
-    for (x0, x1), (y0, y1) in product(*(zip(cuts[:-1], cuts[1:], strict=True) for cuts in edges)):
+    for (x0, x1), (y0, y1) in product(*map(pairwise, edges)):
         left, top = max(0, x0 - _TILE_MARGIN), max(0, y0 - _TILE_MARGIN)
         found = run_detector(network, pixels[top : y1 + _TILE_MARGIN, left : x1 + _TILE_MARGIN]).packs
         boxes = found.boxes + np.array([left, top, left, top])

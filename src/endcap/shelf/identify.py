@@ -1,21 +1,34 @@
 """Names the one pack in a picture, whether it is cropped tightly or held in a hand."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from endcap.catalog.index import Catalog, opened
-from endcap.core.arrays import Pixels
+from endcap.core.arrays import Array, Pixels
 from endcap.core.audit import Identification, Identifications
-from endcap.core.boxes import as_boxes
+from endcap.core.boxes import areas, as_boxes, centres, corners
 from endcap.core.errors import nothing_readable
+from endcap.core.pixels import scaled
 from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike, find_pictures
 from endcap.io.images import read_picture
+from endcap.models.alignment import overlay
+from endcap.models.detector import shipped_detector
+from endcap.models.matching import match_scores
+from endcap.shelf.detection import at_one_scale
 from endcap.shelf.naming import Verdict, name_alone
+from endcap.shelf.recognition import Readings, looks_in, ranked_shots
 
-_MOST_PIXELS = 600_000
+_MOST_PIXELS, _SHORTLIST = 600_000, 24
+_CONVINCING = 0.75
+_LEAST_LOOSE_SIDE = 120
+"""A smaller picture is taken to be cropped to its pack."""
+_TURNED_COST, _LOOSE_COST = 0.03, 0.015
 
 
 def identify(
@@ -38,10 +51,38 @@ def identify(
 
 
 def _name(pixels: Pixels, catalog: Catalog) -> Verdict:
-    from endcap.shelf.recognition import read_packs
+    """Try several framings, square the best to their pack shots, and let both looks count."""
+    frames, costs = corners(as_boxes([0, 0, *pixels.shape[1::-1]])), np.zeros(1)
+    looks = looks_in(pixels, frames)
+    shots, scores = ranked_shots(looks, catalog, _SHORTLIST)
+    if scores[0, 0] < _CONVINCING:
+        frames, costs = _framings(pixels, frames[0])
+        looks = looks_in(pixels, frames)
+        shots, scores = ranked_shots(looks, catalog, _SHORTLIST // 2)
+    best = np.argsort(costs - scores[:, 0])[:2]
+    squared = overlay(looks[best], catalog.looks(shots[best, 0])).frames(frames[best])
+    rivals = np.unique([*shots[best].ravel(), *catalog.shortlist(looks.vectors[best[:1]], _SHORTLIST)[0]])
+    shown, again = catalog.looks(rivals), looks_in(pixels, squared)
+    as_framed = np.max([match_scores(looks[row : row + 1], shown) - costs[row] + costs[best[0]] for row in best], 0)
+    as_squared = np.max([match_scores(again[row : row + 1], shown) for row in range(len(again))], 0)
+    fused = (as_framed + as_squared) / 2
+    order = np.argsort(-fused, kind="stable")
+    box = as_boxes([0, 0, *np.linalg.norm(squared[0, [1, 3]] - squared[0, 0], axis=1)])
+    return name_alone(Readings(box, again[:1], rivals[None, order], fused[None, order]), catalog)[0]
 
-    height, width = pixels.shape[:2]
-    r = read_packs(
-        pixels, as_boxes([[0, 0, width, height], [0.25 * width, 0.08 * height, 0.75 * width, 0.92 * height]]), catalog
-    )
-    return name_alone(r[r.scores[:, 0].argmax(keepdims=True)], catalog)[0]
+
+def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:
+    """Where the pack may be, each with the score by which it must beat the plain reading."""
+    framings = [(whole, 0.0), *((np.roll(whole, turns, 0), _TURNED_COST) for turns in (1, 2, 3))]
+    size = whole[2]
+    if size.min() >= _LEAST_LOOSE_SIDE:
+        middle = (whole - size / 2) * (0.5, 0.84) @ [1, 1j]
+        for tilted in middle * np.exp(1j * np.radians([[0], [-25], [25]])):
+            framings.append((np.column_stack([tilted.real, tilted.imag]) + size / 2, _LOOSE_COST))
+        zoom = 160 / math.sqrt(size.prod())
+        found = at_one_scale(scaled(pixels, zoom), shipped_detector())
+        boxes = found.boxes / zoom
+        centrality = np.exp(-10 * np.square(centres(boxes) / size - 0.5).sum(1))
+        prominent = np.argsort(-found.scores * centrality * np.sqrt(areas(boxes)))[:2]
+        framings += [(frame, _LOOSE_COST) for frame in corners(boxes[prominent])]
+    return np.array([frame for frame, _ in framings]), np.array([cost for _, cost in framings])

@@ -58,4 +58,4 @@ def refined_boxes(readings: Readings, catalog: Catalog) -> Boxes:
         return readings.boxes
     overlays = overlay(readings.looks, catalog.looks(readings.shots[:, 0]))
     trust = np.interp(overlays.rigidity, (_LOOSE, _RIGID), (0, 1))[:, None]
-    return np.asarray(readings.boxes + trust * (around(overlays.frames(readings.boxes)) - readings.boxes))
+    return np.asarray(readings.boxes + trust * (around(overlays.frames(corners(readings.boxes))) - readings.boxes))

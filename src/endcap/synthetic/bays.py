@@ -44,7 +44,8 @@ def packs_from(catalog: Catalog) -> list[Pack]:
 def write_labels(path: Path, scenes: Mapping[str, Scene], skus: Mapping[str, str]) -> None:
     """COCO labels for the packs whose names `skus` maps to a SKU. Those mostly hidden become ignored regions."""
     numbers = {name: number for number, name in enumerate(skus, start=1)}
-    images, annotations = [], []
+    images = []
+    annotations: list[dict[str, object]] = []
     for image, (file, scene) in enumerate(scenes.items(), start=1):
         images.append({"id": image, "file_name": file, "width": scene.pixels.shape[1], "height": scene.pixels.shape[0]})
         for facing in scene.facings:

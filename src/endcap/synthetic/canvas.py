@@ -16,7 +16,7 @@ class Canvas:
     def __init__(
         self, background: Pixels, px_per_mm: float, eye: Array, squareness: float = 0, roll: float = 0
     ) -> None:
-        """The origin lands mid-picture. At `squareness` 1 the camera is parallel to the shelf; at 0 it faces the origin."""
+        """The origin lands mid-picture. The camera faces it at `squareness` 0, and is parallel to the shelf at 1."""
         self.pixels, self.eye, self.px_per_mm = background, eye, px_per_mm
         self.owners = np.zeros(background.shape[:2], np.int32)
         forward = np.array([eye[0] * squareness, eye[1] * squareness, 0]) - eye

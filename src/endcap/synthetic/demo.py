@@ -27,6 +27,7 @@ _SHELVES: dict[str, tuple[Shape, float]] = {
     "Juice": ("carton", 220),
     "Drinks": ("bottle", 260),
 }
+_SEED = 3
 _MARKER = ".endcap-demo"
 
 
@@ -52,16 +53,18 @@ def demo(out: PathLike = "endcap-demo", progress: Progress = silent) -> Demo:
 
 
 def _draw(folder: Path) -> None:
-    dice, shelves, rows = Dice(3), [], []
+    dice, shelves = Dice(_SEED), []
+    products: list[tuple[str, str, str, str, int, int]] = []
     for category, (shape, height_mm) in _SHELVES.items():
         families = in_sizes([draw_family(dice, Typefaces(), 2, 400, shape) for _ in range(3)], height_mm, dice)
         shelves.append(families)
         listed = families[:2] if category == "Snacks" else families  # A rival's packs, which must stay unknown.
         for pack in (pack for family in listed for pack in family):
-            sku = f"E{101 + len(rows)}"
+            sku, brand = f"E{101 + len(products)}", pack.name.split()[0]
             write_picture(folder / "catalog" / f"{sku}.png", pack_shot(pack, dice)[0].pixels)
-            rows.append((sku, pack.name, pack.name.split()[0], category, round(pack.width_mm), round(pack.height_mm)))
-    write_csv(folder / "catalog" / "products.csv", ["sku", "name", "brand", "category", "width_mm", "height_mm"], rows)
-    scene = tidy_bay(shelves, (2000, 1600), 1700, seed=1)
+            products.append((sku, pack.name, brand, category, round(pack.width_mm), round(pack.height_mm)))
+    columns = ["sku", "name", "brand", "category", "width_mm", "height_mm"]
+    write_csv(folder / "catalog" / "products.csv", columns, products)
+    scene = tidy_bay(shelves, (2000, 1600), 1700, _SEED)
     write_picture(folder / "photos" / "bay.jpg", photographed(scene.pixels, dice, harshness=0.4))
-    write_labels(folder / "labels.json", {"bay.jpg": scene}, {name: sku for sku, name, *_ in rows})
+    write_labels(folder / "labels.json", {"bay.jpg": scene}, {product[1]: product[0] for product in products})

@@ -100,7 +100,7 @@ def _dress(
         rows(start, end)[:] = printer(design, width, len(rows(start, end)), faces)
 
     def outline(*knots: tuple[float, float]) -> Array:
-        return np.asarray(np.interp(_HEIGHTS, *zip(*knots, strict=True)))
+        return np.asarray(np.interp(_HEIGHTS, [height for height, _ in knots], [width for _, width in knots]))
 
     cap = dice.choice([design.accent, design.ground, dice.colour(), dice.grey(200, 250)])
     if shape in ("bottle", "jar"):

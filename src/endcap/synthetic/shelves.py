@@ -169,7 +169,7 @@ class _BayPainter:
                     canvas.paint(fence, upright(left, shelf.floor - self.rail_mm, right, shelf.floor))
                 canvas.paint(rail, edge, dice.uniform(0.85, 1.05))
                 cv2.fillConvexPoly(self.edges, canvas.project(edge).clip(-2e4, 2e4).round().astype(np.int32), 255)
-            for x0, x1, *_ in [*shelf.runs, *shelf.gaps]:
+            for x0, x1 in [*(run[:2] for run in shelf.runs), *shelf.gaps]:
                 x, grown = dice.uniform(x0, max(x0, x1 - label_mm)), dice.uniform(1.3, 2.4) if dice.chance(0.07) else 1
                 if dice.chance(0.8):
                     corners = upright(

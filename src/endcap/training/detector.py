@@ -19,7 +19,7 @@ _KIND_WEIGHTS = (1.0, 0.2, 0.2)  # packs, gaps, price labels
 
 
 class Detector(nn.Module):
-    """Per 8 x 8 cell: for packs, gaps and price labels a score and the distances to four sides; and a shelf edge score."""
+    """Per 8 x 8 cell: a score and four distances each for pack, gap and price label, and a shelf edge score."""
 
     def __init__(self) -> None:
         super().__init__()

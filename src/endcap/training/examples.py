@@ -79,8 +79,8 @@ def draw_families(seed: int, faces: Typefaces) -> list[list[DrawnProduct]]:
     families = [draw_family(dice, faces, SISTERS) for _ in range(_FAMILIES)]
     # A pack keeps its `front` array in every size, and loses it when fallen or turned.
     products = {id(pack.front): _in_studio(pack, dice) for family in families for pack in family}
-    for product, outdated in zip(products.values(), _outdated_shots(seed, faces), strict=True):
-        product.pack_shots.append(outdated)
+    for drawn, outdated in zip(products.values(), _outdated_shots(seed, faces), strict=True):
+        drawn.pack_shots.append(outdated)
 
     def views(family: list[Pack]) -> int:
         return sum(len(products[id(pack.front)].on_shelf) for pack in family)

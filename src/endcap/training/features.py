@@ -20,7 +20,7 @@ _FAMILIES, _VIEWS_PER_FAMILY = 8, 3
 
 
 class Features(nn.Module):
-    """Per 8 x 8 cell a unit descriptor, whether it lies on the pack's front and how telling it is; and one unit vector."""
+    """Per 8 x 8 cell: a unit descriptor, whether it is on the pack, and how telling it is. Also one unit vector."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,16 +86,17 @@ def features_loss(families: Families, network: nn.Module, dice: Dice, device: to
     # A cell should find its own spot of print, and not that spot on a sister printed otherwise there.
     picked = torch.multinomial(showing[known:].float() + 1e-4, 64)[..., None]
     view_xy = print_xy[known:].gather(1, picked.expand(-1, -1, 2))
-    distance = torch.cdist(view_xy, print_xy[rivals].flatten(1, 2)).unflatten(2, (SISTERS + 1, -1))
+    distance = torch.cdist(view_xy, print_xy[rivals].flatten(1, 2)).view(len(truth), 64, SISTERS + 1, -1)
     logits = 14 * cells[known:].take_along_dim(picked, 1) @ rival_cells.flatten(1, 2).mT
-    logits = logits.unflatten(2, (SISTERS + 1, -1))
+    logits = logits.view_as(distance)
     usable = (view_xy[..., 0] > OFF_PRINT / 2) & (distance[:, :, 0].min(2).values < 0.06)
     spot = (view_xy.clamp(0, 0.999) * view_xy.new_tensor(GRID_WH)).long()
     unlike = differs.gather(1, (spot[..., 1] * GRID_WH[0] + spot[..., 0])[..., None].expand(-1, -1, SISTERS + 1))
     right = (logits[:, :, 0] - (distance[:, :, 0] / 0.05).square()).logsumexp(2)
     wrong = logits.masked_fill((distance < 0.11) & ~unlike[..., None], -99).logsumexp((2, 3))
     cell_loss = functional.softplus(wrong - right)[usable].sum() / usable.sum().clamp(min=1)
-    return 0.5 * outline_loss + 0.5 * shortlist_loss + naming_loss + 0.5 * stranger_loss + 0.5 * cell_loss
+    total: Tensor = naming_loss + (outline_loss + shortlist_loss + stranger_loss + cell_loss) / 2
+    return total
 
 
 def _match_scores(cells: Tensor, weights: Tensor, rival_cells: Tensor, rival_weights: Tensor) -> Tensor:

@@ -15,7 +15,8 @@ import torch
 from endcap.core.progress import Progress, silent
 from endcap.io.cache import cache_folder
 from endcap.io.files import ensure_writable, whole_file
-from endcap.models import detector, features
+from endcap.models import detector, features, verifier
+from endcap.models.alignment import EVIDENCE_CHANNELS
 from endcap.synthetic.lettering import Typefaces
 from endcap.training.detector import Detector, detector_loss
 from endcap.training.examples import draw_families, draw_shelves
@@ -23,6 +24,7 @@ from endcap.training.export import export, load_exported
 from endcap.training.features import Families, Features, features_loss
 from endcap.training.loop import Schedule, fit
 from endcap.training.own_labels import labelled_tiles
+from endcap.training.verifier import Verifier, draw_trials, verifier_loss
 
 Example = TypeVar("Example")
 
@@ -74,6 +76,15 @@ def train_features(out: Path, steps: int | None = None, fonts: Path | None = Non
             features.OUTPUTS,
             out,
         )
+
+
+def train_verifier(out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent) -> None:
+    """It reads the shipped features, so it must be trained again whenever they change."""
+    schedule = Schedule(steps or 3000, 3e-3, 0)
+    with _workshop(out, features.feature_network().fingerprint, schedule, fonts) as folder:
+        trials = _drawn(draw_trials, math.ceil(schedule.steps / 125), fonts, folder, progress)
+        trained = fit(Verifier(), partial(verifier_loss, trials), schedule, folder / "checkpoint.pt", progress)
+        export(trained, verifier.OUTPUTS, out, EVIDENCE_CHANNELS)
 
 
 @contextmanager

@@ -125,16 +125,16 @@ def _flooded(image: Array, cell: Array, confines: Array) -> Array:
     x, y = cell.tolist()
     open_cells = (_mask(image, confines) & (image > 0.1 * image[y, x])).astype(np.uint8)
     open_cells[y, x] = 1
-    return np.asarray(cv2.floodFill(open_cells, None, (x, y), 2, flags=8)[1] == 2)  # type: ignore[call-overload]
+    return np.asarray(cv2.floodFill(open_cells, None, (x, y), 2, flags=8)[1] == 2)
 
 
 def _second_search(scene: _Scene, finds: list[Find]) -> list[Find]:
     """Search what is left of the photo for each product's best find, which has this photo's light and blur."""
     boxes, scores = around(np.array([find.frame for find in finds])), np.array([find.score for find in finds])
-    beaten = ((share_inside(boxes, boxes) > 0.5) & (scores > scores[:, None])).any(1)
+    beaten = ((share_inside(boxes, boxes) > 0.5) * scores).max(1) > scores
     best = {finds[row].shot: finds[row] for row in np.argsort(scores) if not beaten[row]}
     xy = scene.keypoints.xy[:, None]
-    inside = ((xy >= boxes[:, :2]) & (xy < boxes[:, 2:])).all(2).any(1)
+    inside: Array = np.minimum(xy - boxes[:, :2], boxes[:, 2:] - xy).min(2).max(1) >= 0
     patterns = [_cut_pattern(scene, find) for find in best.values()]
     again = _search(scene, PatternIndex(patterns, "sift"), scene.keypoints[~inside])
     return [replace(find, score=_SECOND_HAND * find.score * best[find.shot].score) for find in again]
