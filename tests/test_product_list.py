@@ -39,6 +39,7 @@ def read(tmp_path):
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace(" ", "\xa0").replace(",80,", ",8.0E+01,") + "Total,,,,1236.49\n",
         "sep=;\n" + GERMAN,
         "Product master, spring\n,,,,\n" + CLEAN + ",,,,\n",
         CLEAN.replace("sku,name,gtin,height_mm", " SKU ,Product Name,EAN,Height (mm)"),

@@ -41,6 +41,8 @@ def read_product_list(path: Path) -> tuple[list[Product], list[Problem]]:
     A row with a barcode and no SKU has an empty `sku`, for its pack shot's name to fill.
     """
     rows = read_table(path, _COLUMNS, keys=("sku", "gtin", "upc_e"))
+    if rows and (rows[-1].text("sku") or "").lower() in ("total", "grand total") and "name" not in rows[-1].cells:
+        rows.pop()
     marks = {column: decimal_mark(row.cells[column] for row in rows if column in row.cells) for column in _NUMBERS}
     products: dict[str, tuple[int, Product]] = {}
     barcodes: dict[str, int] = {}

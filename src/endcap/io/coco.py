@@ -1,5 +1,7 @@
 """A user's labelled photos, in COCO's JSON form."""
 
+import math
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -78,13 +80,13 @@ class _Coco:
 
 def read_labels(path: Path) -> Labels:
     coco = read_json(path, _Coco, "COCO labels")
-    names = {str(category.id): str(category.name) for category in coco.categories}
+    names = {str(category.id): unicodedata.normalize("NFC", str(category.name).strip()) for category in coco.categories}
     by_image: dict[str, list[_Annotation]] = {str(image.id): [] for image in coco.images}
     for number, note in enumerate(coco.annotations, start=1):
         if str(note.image_id) not in by_image or not (note.iscrowd or str(note.category_id) in names):
             raise BadFileError(path, f"annotation {number} has an image_id or category_id that is not listed")
-        if not all(side > 0 for side in note.bbox[2:]):
-            raise BadFileError(path, f"annotation {number} has a box with no width or height")
+        if not (all(map(math.isfinite, note.bbox)) and min(note.bbox[2:]) > 0):
+            raise BadFileError(path, f"annotation {number} has a box with no size or place")
         by_image[str(note.image_id)].append(note)
     photos = []
     for image in coco.images:

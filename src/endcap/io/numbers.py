@@ -22,6 +22,8 @@ def read_number(cell: Cell, column_mark: str | None = None) -> float:
         if cell < 0:
             raise ValueError(f"{cell:g} is negative")
         return cell
+    if re.fullmatch(r"\d([.,]\d+)?e[+-]?\d\d?", cell, re.IGNORECASE):
+        return float(cell.replace(",", "."))
     digits = _bare(cell) or ""
     mark = _own_mark(digits) or column_mark
     if mark is None and _EITHER_WAY.fullmatch(digits):

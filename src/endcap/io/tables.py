@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -115,5 +116,6 @@ def _key(title: object) -> str:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
+    text = " ".join(re.sub("[\0\ufeff\u200b]", "", unicodedata.normalize("NFC", str(value))).split())
     # An apostrophe or ="..." is how people stop a spreadsheet from spoiling a code.
-    return re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", r"\1", str(value).strip().strip("\ufeff\u200b"))
+    return re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", r"\1", text)

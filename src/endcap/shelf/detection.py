@@ -13,10 +13,10 @@ from endcap.core.pixels import scaled
 from endcap.models.detector import Detections, run_detector
 from endcap.models.runtime import Network
 
-_COARSEST_PIXELS, _LEAST_LEVELS, _MOST_ENLARGEMENT = 50_000, 3, 3.0
+_COARSEST_PIXELS, _LEAST_LEVELS, _MOST_ENLARGEMENT = 70_000, 3, 3.0
 _SIZES, _TRUST = (12, 28, 48, 130, 260, 400), (0.3, 0.8, 1, 1, 0.8, 0.5)
 """How far the detector is to be believed, by the pack's size in the picture that it saw."""
-_SURE, _SMALL = 0.5, 34
+_SURE, _SMALL = 0.5, 36
 _TILE, _TILE_MARGIN = 1280, 128
 
 

@@ -19,7 +19,7 @@ from endcap.shelf.proposals import Proposals, proposer
 from endcap.shelf.recognition import looks_in, read_packs, refined_boxes
 from endcap.shelf.suppression import graph, greedy
 
-_SURELY_A_PACK = 0.45
+_SURELY_A_PACK = 0.5
 """A weaker proposal is reported only if the catalogue knows it."""
 
 
