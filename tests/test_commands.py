@@ -51,8 +51,18 @@ def test_audit_writes_every_result(shelf, catalog, tmp_path, run):
     assert [copy.name for copy in copies] == ["IMG_1-2.annotated.jpg", "IMG_1.annotated.jpg"]
     assert not Image.open(copies[0]).getexif()
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert [row["sku"] for row in rows] == 2 * shelf.skus
+    assert "north/IMG_1.jpg" in page
+    assert str(tmp_path) not in page
     assert page.count('class="box named"') == page.count('class="crop ') == 16
     assert not re.search(r'url\((?!data:)|src=|href="[^#]|<script', page)
+
+
+def test_pictures_of_unknown_packs_are_not_audited_next_time(shelf, tmp_path, run):
+    save(tmp_path / "a.jpg", shelf.pixels)
+    run("audit", tmp_path, "--out", tmp_path)
+    assert len(list((tmp_path / "unknown").iterdir())) == 4
+    assert len(endcap.audit(tmp_path).photos) == 1
 
 
 def test_a_stored_audit_opens_whole(shelf, catalog, tmp_path):

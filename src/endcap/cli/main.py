@@ -1,6 +1,7 @@
 """The `endcap` command."""
 
 import os
+import signal
 import sys
 
 import click
@@ -28,6 +29,7 @@ def endcap() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))  # Click's own status, 1, means partial results.
     try:
         endcap.main(arguments, prog_name="endcap")
     except Exception as error:

@@ -8,18 +8,14 @@ from pathlib import Path
 from endcap.core.errors import BadFileError
 
 PathLike = str | os.PathLike[str]
-ANNOTATED_SUFFIX = ".annotated.jpg"
+_SIDE_FILES = (".", "~$", "__MACOSX", "@eaDir")
+"""How the names start that macOS, Office and network drives leave behind."""
 _SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif", ".heic", ".heif")
 
 
 def name_key(name: str) -> str:
     """Equal for spellings that file systems treat as one: either letter case, accents composed or not."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def is_side_file(name: str) -> bool:
-    """Left by macOS, Office or a NAS, or by an earlier audit."""
-    return name.startswith((".", "~$", "__MACOSX", "@eaDir")) or name.endswith(ANNOTATED_SUFFIX)
 
 
 def pictures_under(folder: str, skipped: frozenset[Path] = frozenset()) -> Iterator[str]:
@@ -29,8 +25,9 @@ def pictures_under(folder: str, skipped: frozenset[Path] = frozenset()) -> Itera
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise BadFileError(folder, error.strerror or "cannot be read") from error
+    earlier_results = ("annotated", "unknown") if any(entry.name == "audit.json" for entry in entries) else ()
     for entry in entries:
-        if is_side_file(entry.name):
+        if entry.name.startswith(_SIDE_FILES) or entry.name in earlier_results:
             continue
         if entry.is_dir():
             if Path(entry.path).resolve() not in skipped:

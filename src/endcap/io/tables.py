@@ -80,9 +80,9 @@ def _inert(cell: object) -> object:
 def _grids(path: Path) -> Iterator[_Grid]:
     """Each way to read the file: a workbook's sheets, or text split at each usual separator."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                yield book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         return
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None:

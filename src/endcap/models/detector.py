@@ -23,6 +23,10 @@ class Detections:
     boxes: Boxes
     scores: Array
 
+    @classmethod
+    def joined(cls, parts: "list[Detections]") -> "Detections":
+        return cls(np.concatenate([part.boxes for part in parts]), np.concatenate([part.scores for part in parts]))
+
     def __len__(self) -> int:
         return len(self.scores)
 

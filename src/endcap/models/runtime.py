@@ -51,7 +51,9 @@ class Network:
         steps = openvino.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
         steps.input().model().set_layout(openvino.Layout("NCHW"))
-        return core.compile_model(steps.build(), "CPU", {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False})
+        # Left alone it would use 16-bit floats on some CPUs, and a close call would depend on the machine.
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        return core.compile_model(steps.build(), "CPU", settings)
 
 
 @cache

@@ -2,11 +2,9 @@
 
 from functools import cache
 
-import numpy as np
-
 from endcap.core.arrays import Array
-from endcap.models.alignment import overlay
-from endcap.models.features import GRID_WH, Looks
+from endcap.models.alignment import Overlays
+from endcap.models.features import GRID_WH
 from endcap.models.runtime import WEIGHTS, Network
 
 OUTPUTS = ("sameness",)
@@ -17,6 +15,6 @@ def verifier_network() -> Network:
     return Network(WEIGHTS / "verifier.onnx", OUTPUTS, GRID_WH)
 
 
-def sameness(crops: Looks, shots: Looks) -> Array:
+def sameness(overlays: Overlays) -> Array:
     """Log-odds for each pair, near 0 where the crop is too poor to tell."""
-    return verifier_network()(overlay(crops, shots).evidence)[0] if len(crops) else np.zeros(0)
+    return verifier_network()(overlays.evidence)[0]

@@ -4,6 +4,7 @@ import base64
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -40,6 +41,13 @@ class _Crop:
         return f"{size};background-size:{self.photo.width * zoom:.0f}px;background-position:{place}"
 
 
+def _short_names(files: list[str]) -> list[str]:
+    """Without the folders that all share, which mean nothing to whoever is sent the report."""
+    parts = [Path(file).parts for file in files]
+    shared = sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*parts, strict=False)))
+    return ["/".join(path[min(shared, len(path) - 1) :]) for path in parts]
+
+
 def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes | Problem], path: Path) -> None:
     """`pictures` has a JPEG for each photo, and is used up one at a time."""
     by_photo = [[_Crop(number, photo, facing) for facing in photo.facings] for number, photo in enumerate(audit.photos)]
@@ -59,10 +67,12 @@ def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes |
     pages = Environment(
         loader=PackageLoader("endcap.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
+    pages.filters["file_name"] = lambda file: Path(file).name
     pages.filters["base64"] = lambda jpeg: base64.b64encode(jpeg).decode()
     page = pages.get_template("report.html").stream(
         audit=audit,
         by_photo=by_photo,
+        short_names=_short_names([photo.file for photo in audit.photos]),
         pictures=pictures,
         named={sku: named[sku] for sku in audit.facing_counts},
         ambiguous=ambiguous,

@@ -11,7 +11,7 @@ from endcap.core.pixels import shrunk
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.audit_json import write_audit
-from endcap.io.folders import ANNOTATED_SUFFIX, PathLike, name_key
+from endcap.io.folders import PathLike, name_key
 from endcap.io.images import jpeg_bytes, read_picture, write_picture
 from endcap.reports.annotation import annotated
 from endcap.reports.page import write_page
@@ -36,7 +36,7 @@ def write_results(audit: Audit, out: PathLike, catalog: Catalog | None = None, p
     def draw(job: tuple[PhotoAudit, str]) -> bytes:
         photo, name = job
         pixels = read_picture(Path(photo.file)).pixels
-        write_picture(folder / "annotated" / f"{name}{ANNOTATED_SUFFIX}", annotated(pixels, photo))
+        write_picture(folder / "annotated" / f"{name}.annotated.jpg", annotated(pixels, photo))
         for facing in photo.facings:
             if facing.group is not None and samples.get(facing.group) is facing:
                 x0, y0, x1, y1 = (int(edge * pixels.shape[1] / photo.width) for edge in facing.box)

@@ -68,4 +68,14 @@ def _grouped(photo: PhotoAudit, looks: Looks | None, groups: LookGroups) -> Phot
     for row in sorted(range(len(facings)), key=lambda row: -facings[row].confidence):  # The clearest found the groups.
         if looks is not None and facings[row].status == "unknown":
             facings[row] = replace(facings[row], group=groups.join(looks[row : row + 1]))
-    return replace(photo, facings=tuple(facings))
+    return replace(photo, facings=_in_reading_order(facings))
+
+
+def _in_reading_order(facings: list[Facing]) -> tuple[Facing, ...]:
+    """A pack whose middle is below the foot of a row's first pack starts the next row."""
+    rows: list[list[Facing]] = []
+    for facing in sorted(facings, key=lambda facing: facing.box[3]):
+        if not rows or (facing.box[1] + facing.box[3]) / 2 > rows[-1][0].box[3]:
+            rows.append([])
+        rows[-1].append(facing)
+    return tuple(facing for row in rows for facing in sorted(row, key=lambda facing: facing.box[0]))

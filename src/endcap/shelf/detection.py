@@ -34,11 +34,11 @@ def detect_packs(photo: Pixels, network: Network) -> Detections:
         scale *= 2
         resolved = len(sure) and np.mean(sure < _SMALL) < 0.4
         if scale > (_MOST_ENLARGEMENT if len(sure) else 1.2) or (resolved and len(levels) >= _LEAST_LEVELS):
-            return _fused(_joined(levels), 0.6)
+            return _fused(Detections.joined(levels), 0.6)
 
 
 def at_one_scale(pixels: Pixels, network: Network) -> Detections:
-    return _fused(_joined(list(_in_tiles(pixels, network))), 0.55)
+    return _fused(Detections.joined(list(_in_tiles(pixels, network))), 0.55)
 
 
 def _size(boxes: Boxes) -> Array:
@@ -56,10 +56,6 @@ def _in_tiles(pixels: Pixels, network: Network) -> Iterator[Detections]:
         # Both tiles may claim a pack on the seam, lest neither does.
         own = ((centres(boxes) > (x0 - 16, y0 - 16)) & (centres(boxes) < (x1 + 16, y1 + 16))).all(1)
         yield Detections(boxes, found.scores)[own & (sizes(boxes).min(1) > 3)]
-
-
-def _joined(parts: list[Detections]) -> Detections:
-    return Detections(np.concatenate([part.boxes for part in parts]), np.concatenate([part.scores for part in parts]))
 
 
 def _fused(found: Detections, same_iou: float) -> Detections:

@@ -8,19 +8,21 @@ from scipy.spatial import KDTree
 
 from endcap.catalog.index import Catalog
 from endcap.core.arrays import Array, Boxes, Pixels
-from endcap.core.boxes import areas, around, as_boxes, clipped, iou, sizes
+from endcap.core.boxes import areas, around, as_boxes, clipped, iou, share_inside, sizes
 from endcap.core.graphs import linked_groups, rows_by_value
 from endcap.core.pixels import scaled
+from endcap.models.detector import Detections
 from endcap.shelf.keypoints import Keypoints, Matches, PatternIndex, find_keypoints, fitted_frame, scene_scale
 
 Classifier = Callable[[Boxes], tuple[Array, Array]]
 """For each box, the SKU that it shows (None if unknown) and a score."""
 
 _MOST_DISTANCE, _MOST_RATIO = 0.25, 0.92
+_FAR_BETTER = 0.08
 _LEAST_POINTS, _SCALES, _MOST_CROPS, _MOST_STEPS = 4, 3, 150, 8
 
 
-def propose_by_exemplar(photo: Pixels, index: PatternIndex, catalog: Catalog, classify: Classifier) -> Boxes:
+def propose_by_exemplar(photo: Pixels, index: PatternIndex, catalog: Catalog, classify: Classifier) -> Detections:
     zoom = scene_scale(photo)
     scene = find_keypoints(scaled(photo, zoom), "orb", 20_000)
     matches, farthest = index.match(scene)
@@ -101,18 +103,33 @@ def _regions(matches: Matches, index: PatternIndex, scene: Keypoints, height: fl
         yield len(rows), np.concatenate([corner, corner + scale * size_wh])
 
 
-def _with_neighbours(boxes: Boxes, photo: Pixels, classify: Classifier) -> Boxes:
+def _with_neighbours(boxes: Boxes, photo: Pixels, classify: Classifier) -> Detections:
     """Plain and shiny packs give no keypoints, so also try the slots beside each accepted box."""
-    accepted = tried = as_boxes([])
+    accepted, tried = Detections(as_boxes([]), np.zeros(0)), as_boxes([])
+    boxes = _without_repeats(boxes, 0.85)
     for _ in range(_MOST_STEPS):
         tried = np.vstack([tried, boxes])
-        named = boxes[classify(boxes)[0].astype(bool)]
-        accepted = np.vstack([accepted, named])
-        steps = np.tile(sizes(named) * (1, 0), 2)
-        slots = np.vstack([named - steps, named + steps])
-        slots = slots[_in_view(slots, photo) & (iou(slots, accepted) < 0.4).all(1) & (iou(slots, tried) < 0.7).all(1)]
-        boxes = slots[~np.tril(iou(slots, slots) > 0.6, -1).any(1)]
+        skus, scores = classify(boxes)
+        accepted = _unbeaten(Detections.joined([accepted, Detections(boxes, scores)[skus.astype(bool)]]))
+        steps = np.tile(sizes(accepted.boxes) * (1, 0), 2)
+        slots = np.vstack([accepted.boxes - steps, accepted.boxes + steps])
+        # A slot is worth trying unless something about as good already fills it.
+        filled = ((iou(slots, accepted.boxes) > 0.4) * accepted.scores).max(1, initial=0)
+        slots = slots[
+            (filled < np.tile(accepted.scores, 2) - _FAR_BETTER) & (iou(slots, tried).max(1, initial=0) < 0.8)
+        ]
+        boxes = _without_repeats(slots[_in_view(slots, photo)], 0.6)
     return accepted
+
+
+def _unbeaten(found: Detections) -> Detections:
+    """The recogniser also accepts a part of a pack, but scores it far below the whole."""
+    rivals = ((share_inside(found.boxes, found.boxes) > 0.25) * found.scores).max(1, initial=0)
+    return found[rivals < found.scores + _FAR_BETTER]
+
+
+def _without_repeats(boxes: Boxes, same_iou: float) -> Boxes:
+    return boxes[np.tril(iou(boxes, boxes), -1).max(1, initial=0) <= same_iou]
 
 
 def _in_view(boxes: Boxes, photo: Pixels) -> Array:

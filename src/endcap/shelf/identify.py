@@ -82,7 +82,7 @@ def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:
         zoom = 160 / math.sqrt(size.prod())
         found = at_one_scale(scaled(pixels, zoom), shipped_detector())
         boxes = found.boxes / zoom
-        centrality = np.exp(-10 * np.square(centres(boxes) / size - 0.5).sum(1))
-        prominent = np.argsort(-found.scores * centrality * np.sqrt(areas(boxes)))[:2]
-        framings += [(frame, _LOOSE_COST) for frame in corners(boxes[prominent])]
+        off_centre = np.square(centres(boxes) / size - 0.5).sum(1)
+        prominent = np.argsort(-found.scores * np.exp(-10 * off_centre) * np.sqrt(areas(boxes)))[:2]
+        framings += [(corners(boxes[row]), _LOOSE_COST + 8 * off_centre[row] ** 2) for row in prominent]
     return np.array([frame for frame, _ in framings]), np.array([cost for _, cost in framings])

@@ -3,7 +3,7 @@
 Two questions are asked of each pack, both in log-odds: which candidate is it, and is it any of them at all?
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,17 +12,19 @@ from endcap.core.arrays import Array
 from endcap.core.audit import Status
 from endcap.core.boxes import sizes
 from endcap.models.matching import match_scores
-from endcap.shelf.neighbours import doubt_from_peers, support_from_neighbours
+from endcap.shelf.neighbours import Neighbours
 from endcap.shelf.recognition import Readings
+from endcap.shelf.sisters import sister_doubt
 from endcap.shelf.sizes import size_evidence
 
 _CANDIDATES = 4
 _MARGIN_GAIN, _MARGIN_NOISE = 18.0, 0.004
-_EVEN_SCORE, _SCORE_GAIN = 0.605, 32.0
+_EVEN_SCORE, _SCORE_GAIN = 0.575, 32.0
 _STRANGER_SCORE, _STRANGER_GAIN = 0.52, 30.0
 _EVEN_PACK_SCORE, _PACK_GAIN = 0.7, 4.5
-_ASPECT_SLACK, _ASPECT_GAIN = 0.2, 2.3
-_NEIGHBOUR_GAIN, _PEER_GAIN = 2.8, 1.0
+_ASPECT_SLACK, _ASPECT_GAIN = 0.2, 3.5
+_MOST_KNOWN, _LOOK_ALIKE = 3.5, 0.68
+_NEIGHBOUR_GAIN = 2.8
 _LEAST_KNOWN, _LEAST_LEAD = 0.4, 1.5
 
 
@@ -41,56 +43,70 @@ class _Odds:
     """Boxes x candidates, each candidate a different product, or None where there are too few."""
     which: Array
     known: Array
+    doubt: Array
+    """Log-odds against `known` that no match score or neighbour can outweigh."""
 
     def shares(self) -> Array:
         weights = np.exp(self.which - self.which.max(1, keepdims=True))
         return np.asarray(weights / weights.sum(1, keepdims=True))
 
     def chance_known(self) -> Array:
-        return np.asarray(0.5 + 0.5 * np.tanh(self.known / 2))
+        return np.asarray(0.5 + 0.5 * np.tanh((np.minimum(self.known, _MOST_KNOWN) - self.doubt) / 2))
 
     def chances(self) -> Array:
         return np.asarray(self.shares() * self.chance_known()[:, None])
 
     def plus(self, evidence: Array) -> "_Odds":
         """Evidence for a candidate is also evidence that the pack is in the catalogue."""
-        return _Odds(self.skus, self.which + evidence, self.known + np.log((self.shares() * np.exp(evidence)).sum(1)))
+        gain = np.log((self.shares() * np.exp(evidence)).sum(1))
+        return replace(self, which=self.which + evidence, known=self.known + gain)
 
 
 def name_alone(readings: Readings, catalog: Catalog) -> list[Verdict]:
     """Each box by itself."""
-    return _verdicts(_own_odds(readings, catalog)) if len(readings) else []
+    return _verdicts(_own_odds(readings, catalog, _EVEN_PACK_SCORE)) if len(readings) else []
 
 
 def name_together(readings: Readings, pack_scores: Array, catalog: Catalog) -> list[Verdict]:
     """The facings of one photo, which lend each other scale and support."""
     if not len(readings):
         return []
-    odds = _own_odds(readings, catalog)
-    doubt = doubt_from_peers(readings, odds.skus[:, 0])
-    odds = _Odds(odds.skus, odds.which, odds.known + _PACK_GAIN * (pack_scores - _EVEN_PACK_SCORE) - _PEER_GAIN * doubt)
+    odds = _own_odds(readings, catalog, pack_scores)
     heights_mm = np.array([[sku and catalog.products[sku].height_mm for sku in row] for row in odds.skus], float)
-    odds = _Odds(odds.skus, odds.which + size_evidence(readings.boxes, heights_mm, odds.chances()), odds.known)
-    return _verdicts(odds.plus(_NEIGHBOUR_GAIN * support_from_neighbours(readings, odds.skus, odds.chances())))
+    which = odds.which + size_evidence(readings.boxes, heights_mm, odds.chances())
+    neighbours = Neighbours(readings)
+    odds = replace(odds, which=which, doubt=neighbours.shared(odds.doubt))
+    return _verdicts(odds.plus(_NEIGHBOUR_GAIN * neighbours.support(odds.skus, odds.chances())))
 
 
-def _own_odds(readings: Readings, catalog: Catalog) -> _Odds:
-    skus, which = np.full((len(readings), _CANDIDATES), None), np.full((len(readings), _CANDIDATES), -np.inf)
-    strangers, misshapen = np.zeros(len(readings)), np.zeros(which.shape)
-    for row, (shots, scores, (width, height)) in enumerate(
-        zip(readings.shots, readings.scores, sizes(readings.boxes), strict=True)
-    ):
-        best_views = np.sort(np.unique(catalog.skus[shots], return_index=True)[1])
-        strangers[row] = scores[best_views[5:10]].mean() if len(best_views) > 5 else 0
-        shots, scores = shots[best_views[:_CANDIDATES]], scores[best_views[:_CANDIDATES]]
-        # A lead counts in proportion to how much the two pack shots differ: that is all there was to see.
-        difference = 1.03 - match_scores(catalog.looks(shots[:1]), catalog.looks(shots)).clip(0, 1)
-        skus[row, : len(shots)] = catalog.skus[shots]
-        which[row, : len(shots)] = -_MARGIN_GAIN * (scores[0] - scores - _MARGIN_NOISE).clip(0) / difference
-        misshapen[row, : len(shots)] = np.abs(np.log(width / height / catalog.aspects[shots]))
+def _own_odds(readings: Readings, catalog: Catalog, pack_scores: Array | float) -> _Odds:
+    shots, scores = _best_view_of_each(readings, catalog)
     # A plain or blurred crop fits many strangers fairly well, and must fit its best candidate that much better.
-    known = _SCORE_GAIN * (readings.scores[:, 0] - _EVEN_SCORE) - _STRANGER_GAIN * (strangers - _STRANGER_SCORE).clip(0)
-    return _Odds(skus, which, known).plus(-_ASPECT_GAIN * (misshapen - _ASPECT_SLACK).clip(0))
+    crowding = (scores[:, 5:].mean(1) - _STRANGER_SCORE).clip(0)
+    known = _SCORE_GAIN * (scores[:, 0] - _EVEN_SCORE) + _PACK_GAIN * (pack_scores - _EVEN_PACK_SCORE)
+    shots, scores = shots[:, :_CANDIDATES], scores[:, :_CANDIDATES]
+    skus = np.where(scores > 0, catalog.skus[shots], np.array(None))
+
+    likeness, doubt = np.full(shots.shape, 0.5), _STRANGER_GAIN * crowding
+    if len(likely := np.flatnonzero(known - doubt > -4)):
+        likeness[likely, 1:] = [match_scores(catalog.looks(row[:1]), catalog.looks(row[1:])) for row in shots[likely]]
+        in_a_range = (likeness[likely] * (scores[likely] > 0)).max(1) > _LOOK_ALIKE
+        crops, best = readings.looks[likely], catalog.looks(shots[likely, 0])
+        doubt[likely] += sister_doubt(crops, best, skus[likely, 0], scores[likely, 0], in_a_range)
+    # A lead counts in proportion to how much the two pack shots differ: that is all there was to see.
+    leads = (scores[:, :1] - scores - _MARGIN_NOISE).clip(0) / (1.03 - likeness.clip(0, 1))
+    width, height = sizes(readings.boxes).T[..., None]
+    misshapen = (np.abs(np.log(width / height / catalog.aspects[shots])) - _ASPECT_SLACK).clip(0)
+    return _Odds(skus, -_MARGIN_GAIN * leads, known, doubt).plus(-_ASPECT_GAIN * misshapen)
+
+
+def _best_view_of_each(readings: Readings, catalog: Catalog) -> tuple[Array, Array]:
+    """Pack shots and scores of the ten best products. Where there are fewer, the rest score -1."""
+    shots, scores = np.zeros((len(readings), 10), int), np.full((len(readings), 10), -1.0)
+    for row in range(len(readings)):
+        views = np.sort(np.unique(catalog.skus[readings.shots[row]], return_index=True)[1])[:10]
+        shots[row, : len(views)], scores[row, : len(views)] = readings.shots[row, views], readings.scores[row, views]
+    return shots, scores
 
 
 def _verdicts(odds: _Odds) -> list[Verdict]:

@@ -1,4 +1,4 @@
-"""What the other facings in a photo say about each one."""
+"""Lets identical neighbours vote together."""
 
 import numpy as np
 
@@ -7,30 +7,35 @@ from endcap.core.boxes import centres, sizes
 from endcap.models.matching import match_scores
 from endcap.shelf.recognition import Readings
 
-_UNLIKE, _ALIKE = 0.55, 0.75
+_ALIKE, _IDENTICAL = (0.55, 0.75), (0.82, 0.92)
+_NO_NEWS = 0.7
+"""How much an unknown neighbour counts against, or a run of strangers would back each other into a name."""
 
 
-def support_from_neighbours(readings: Readings, skus: Array, chances: Array) -> Array:
-    """For each candidate, from 0 to 1: how firmly the packs alongside that look the same back it."""
-    support, middles, extents = np.zeros(chances.shape), centres(readings.boxes), sizes(readings.boxes)
-    for row in range(len(readings)):
-        apart = np.abs(middles - middles[row]) / ((extents + extents[row]) / 2)
-        beside = np.flatnonzero((apart < (1.6, 0.5)).all(1) & (np.arange(len(readings)) != row))
-        weights = np.interp(
-            match_scores(readings.looks[row : row + 1], readings.looks[beside]), (_UNLIKE, _ALIKE), (0, 1)
-        )
-        backing = ((skus[row, :, None, None] == skus[beside]) * chances[beside]).sum(2)
-        support[row] = backing @ weights / (weights.sum() + 0.5)
-    return support
+class Neighbours:
+    """For each facing, the packs alongside and how much they look like it."""
 
+    def __init__(self, readings: Readings) -> None:
+        middles, extents = centres(readings.boxes), sizes(readings.boxes)
+        self._links = []
+        for row in range(len(readings)):
+            apart = np.abs(middles - middles[row]) / ((extents + extents[row]) / 2)
+            beside = np.flatnonzero((apart < (1.6, 0.5)).all(1) & (np.arange(len(readings)) != row))
+            self._links.append((beside, match_scores(readings.looks[row : row + 1], readings.looks[beside])))
 
-def doubt_from_peers(readings: Readings, skus: Array) -> Array:
-    """Log-odds that a pack is an unlisted sister of the product that it is taken for."""
-    doubt, scores = np.zeros(len(readings)), readings.scores[:, 0]
-    for row in range(len(readings)):
-        peers = np.flatnonzero((skus == skus[row]) & (scores > scores[row]))
-        peers = peers[np.argsort(-scores[peers])[:1]]
-        if len(peers):
-            likeness = match_scores(readings.looks[row : row + 1], readings.looks[peers])
-            doubt[row] = 11 * ((scores[peers] - scores[row]) * np.interp(likeness, (0.6, 0.9), (1, 0))).max()
-    return doubt
+    def support(self, skus: Array, chances: Array) -> Array:
+        """For each candidate, up to 1: how firmly the neighbours that look alike back it."""
+        support = np.zeros(chances.shape)
+        for row, (beside, likeness) in enumerate(self._links):
+            weights = np.interp(likeness, _ALIKE, (0, 1))
+            backing = ((skus[row, :, None, None] == skus[beside]) * chances[beside]).sum(2)
+            support[row] = (backing - _NO_NEWS * (1 - chances[beside].sum(1))) @ weights / (weights.sum() + 0.5)
+        return support
+
+    def shared(self, values: Array) -> Array:
+        """Each facing's value, averaged with those of its identical neighbours."""
+        means = values.copy()
+        for row, (beside, likeness) in enumerate(self._links):
+            weights = np.interp(likeness, _IDENTICAL, (0, 1))
+            means[row] = (values[row] + values[beside] @ weights) / (1 + weights.sum())
+        return means

@@ -23,8 +23,6 @@ from endcap.shelf.recognition import read_packs
 from endcap.shelf.votes.aggregation import find_by_votes
 
 _LEAST_SCORE = 0.35
-_CLASSIFIED = 0.7
-"""The pack score of an exemplar proposal: it has passed the recogniser, and nothing else is known."""
 
 
 @dataclass(frozen=True)
@@ -74,5 +72,5 @@ def _by_exemplar(index: PatternIndex, catalog: Catalog, photo: Pixels) -> Propos
         skus = [None if verdict.status == "unknown" else verdict.skus[0] for verdict in name_alone(readings, catalog)]
         return np.array(skus, object), readings.scores[:, 0]
 
-    boxes = propose_by_exemplar(photo, index, catalog, classify)
-    return Proposals(boxes, np.full(len(boxes), _CLASSIFIED))
+    found = propose_by_exemplar(photo, index, catalog, classify)
+    return Proposals(found.boxes, found.scores)

@@ -56,7 +56,7 @@ def draw_trials(seed: int, faces: Typefaces) -> list[Trial]:
 
 
 def _trials(family: Sequence[DrawnProduct], dice: Dice, faces: Typefaces) -> list[Trial]:
-    order, style, clean = [0, 1, 2], dice.choice([0, 0, 1, 2, 2]), dice.chance(0.5)
+    order, style, clean = [0, 1, 2], dice.choice([0, 0, 1, 2]), dice.chance(0.5)
     shots = [framed(each.pack_shots[style], order, dice, 0.1, 0.1 if clean else 0.35)[0] for each in family]
     views = [(own, view) for own, each in enumerate(family) for view in [*each.on_shelf, each.pack_shots[0]]]
     crops = [
