@@ -24,11 +24,13 @@ from endcap.shelf.detection import at_one_scale
 from endcap.shelf.naming import Verdict, name_alone
 from endcap.shelf.recognition import Readings, looks_in, ranked_shots
 
-_MOST_PIXELS, _SHORTLIST = 600_000, 24
+_MOST_PIXELS = 600_000
+_LONG_LIST, _SHORT_LIST = 48, 8
 _CONVINCING = 0.75
 _LEAST_LOOSE_SIDE = 120
 """A smaller picture is taken to be cropped to its pack."""
-_TURNED_COST, _LOOSE_COST = 0.03, 0.015
+_TURNED_COST, _LOOSE_COST = 0.06, 0.015
+_SQUARED_SHARE = 0.3
 
 
 def identify(
@@ -51,24 +53,28 @@ def identify(
 
 
 def _name(pixels: Pixels, catalog: Catalog) -> Verdict:
-    """Try several framings, square the best to their pack shots, and let both looks count."""
+    """Try several framings. If a loose one is best, square it to its pack shot and let both looks count."""
     frames, costs = corners(as_boxes([0, 0, *pixels.shape[1::-1]])), np.zeros(1)
     looks = looks_in(pixels, frames)
-    shots, scores = ranked_shots(looks, catalog, _SHORTLIST)
+    shots, scores = ranked_shots(looks, catalog, _SHORT_LIST)
     if scores[0, 0] < _CONVINCING:
         frames, costs = _framings(pixels, frames[0])
         looks = looks_in(pixels, frames)
-        shots, scores = ranked_shots(looks, catalog, _SHORTLIST // 2)
+        shots, scores = ranked_shots(looks, catalog, _SHORT_LIST)
     best = np.argsort(costs - scores[:, 0])[:2]
-    squared = overlay(looks[best], catalog.looks(shots[best, 0])).frames(frames[best])
-    rivals = np.unique([*shots[best].ravel(), *catalog.shortlist(looks.vectors[best[:1]], _SHORTLIST)[0]])
-    shown, again = catalog.looks(rivals), looks_in(pixels, squared)
-    as_framed = np.max([match_scores(looks[row : row + 1], shown) - costs[row] + costs[best[0]] for row in best], 0)
-    as_squared = np.max([match_scores(again[row : row + 1], shown) for row in range(len(again))], 0)
-    fused = (as_framed + as_squared) / 2
+    frame, look = frames[best[0]], looks[best[:1]]
+    if min(pixels.shape[:2]) < _LEAST_LOOSE_SIDE:
+        rivals, fused = (ranks[0] for ranks in ranked_shots(look, catalog, _LONG_LIST))
+    else:
+        squared = overlay(looks[best], catalog.looks(shots[best, 0])).frames(frames[best])
+        rivals = np.unique([*shots[best].ravel(), *catalog.shortlist(look.vectors, 2 * _SHORT_LIST)[0]])
+        shown, again = catalog.looks(rivals), looks_in(pixels, squared)
+        as_framed = np.max([match_scores(looks[row : row + 1], shown) - costs[row] for row in best], 0) + costs[best[0]]
+        as_squared = np.max([match_scores(again[row : row + 1], shown) for row in range(len(again))], 0)
+        frame, look, fused = squared[0], again[:1], as_framed + _SQUARED_SHARE * (as_squared - as_framed)
     order = np.argsort(-fused, kind="stable")
-    box = as_boxes([0, 0, *np.linalg.norm(squared[0, [1, 3]] - squared[0, 0], axis=1)])
-    return name_alone(Readings(box, again[:1], rivals[None, order], fused[None, order]), catalog)[0]
+    box = as_boxes([0, 0, *np.linalg.norm(frame[[1, 3]] - frame[0], axis=1)])
+    return name_alone(Readings(box, look, rivals[None, order], fused[None, order]), catalog)[0]
 
 
 def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:

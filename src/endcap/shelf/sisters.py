@@ -21,14 +21,15 @@ def sister_doubt(crops: Looks, shots: Looks, skus: Array, scores: Array, in_a_ra
     """Log-odds against each crop being the pack shot beside it. Crops that bear one SKU are peers."""
     overlays = overlay(crops, shots)
     own, clarity = sameness(overlays), np.interp(overlays.rigidity, _CLEAR_RIGIDITY, (0, 1))
+    needed = _SAME + np.interp(scores, _SPOTLESS_SCORES, (0, _SPOTLESS))
     vouched, by_peers = own.copy(), np.zeros(len(own))
     # Peers that passed show the product in this photo's own light, and in today's design.
-    passed = np.flatnonzero(own > _SAME)
+    passed = np.flatnonzero(own >= needed)
     passed = passed[np.argsort(-scores[passed])]
-    for row in np.flatnonzero(own < _SAME):
+    for row in np.flatnonzero(own < needed):
         if len(peers := passed[skus[passed] == skus[row]][:_PEERS]):
             like_peers = sameness(overlay(crops[np.full(len(peers), row)], crops[peers])).mean()
             vouched[row], by_peers[row] = max(own[row], like_peers - _PEER_SAME), max(0, _PEER_SAME - like_peers)
     excuse = np.maximum(_UNCLEAR * (1 - clarity), _IN_A_RANGE * in_a_range)
-    needed = _SAME + np.interp(scores, _SPOTLESS_SCORES, (0, _SPOTLESS)) - excuse
-    return np.asarray(_GAIN * (needed - vouched).clip(0) + _PEER_GAIN * by_peers * clarity * ~in_a_range)
+    doubt = _GAIN * (needed - excuse - vouched).clip(0) + _PEER_GAIN * by_peers * clarity * ~in_a_range
+    return np.asarray(doubt)

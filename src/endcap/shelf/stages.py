@@ -1,6 +1,7 @@
 """One photo through the stages: propose, recognise, select, name."""
 
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import get_args
 
@@ -62,9 +63,7 @@ class Stages:
 
     def _unnamed(self, photo: Pixels, proposals: Proposals) -> tuple[list[Facing], Looks]:
         kept = proposals[self._select(proposals.boxes, proposals.scores, np.zeros(len(proposals.boxes)))]
-        facings = [
-            _facing(box, score, Verdict("unknown", (), 0)) for box, score in zip(kept.boxes, kept.scores, strict=True)
-        ]
+        facings = list(map(_facing, kept.boxes, kept.scores, repeat(Verdict("unknown", (), 0))))
         return facings, looks_in(photo, corners(kept.boxes))
 
     def _named_by_votes(self, proposals: Proposals, catalog: Catalog) -> list[Facing]:
