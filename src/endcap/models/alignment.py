@@ -65,4 +65,5 @@ def overlay(crops: Looks, shots: Looks) -> Overlays:
         np.broadcast_to(CELL_XY, places.shape),
     ]
     evidence = np.dstack([(255 * np.dstack(levels)).clip(0, 255).astype(np.uint8), shots.colours, crops.colours[under]])
-    return Overlays(warps, (shots.weights * (strays < 0.07)).sum(1), evidence.reshape(count, *GRID_WH[::-1], -1))
+    rigidity = (shots.weights * (strays < 0.07)).sum(1)
+    return Overlays(warps, rigidity, evidence.reshape(count, *GRID_WH[::-1], -1))

@@ -129,7 +129,7 @@ def _unbeaten(found: Detections) -> Detections:
 
 
 def _without_repeats(boxes: Boxes, same_iou: float) -> Boxes:
-    return boxes[np.tril(iou(boxes, boxes), -1).max(1, initial=0) <= same_iou]
+    return np.asarray(boxes[np.tril(iou(boxes, boxes), -1).max(1, initial=0) <= same_iou])
 
 
 def _in_view(boxes: Boxes, photo: Pixels) -> Array:

@@ -90,5 +90,5 @@ def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:
         boxes = found.boxes / zoom
         off_centre = np.square(centres(boxes) / size - 0.5).sum(1)
         prominent = np.argsort(-found.scores * np.exp(-10 * off_centre) * np.sqrt(areas(boxes)))[:2]
-        framings += [(corners(boxes[row]), _LOOSE_COST + 8 * off_centre[row] ** 2) for row in prominent]
+        framings += [(corners(boxes[row]), _LOOSE_COST + 20 * off_centre[row] ** 2) for row in prominent]
     return np.array([frame for frame, _ in framings]), np.array([cost for _, cost in framings])

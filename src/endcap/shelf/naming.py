@@ -45,6 +45,8 @@ class _Odds:
     known: Array
     doubt: Array
     """Log-odds against `known` that no match score or neighbour can outweigh."""
+    difference: Array
+    """Between the two leading pack shots, from 0 to 1."""
 
     def shares(self) -> Array:
         weights = np.exp(self.which - self.which.max(1, keepdims=True))
@@ -56,10 +58,13 @@ class _Odds:
     def chances(self) -> Array:
         return np.asarray(self.shares() * self.chance_known()[:, None])
 
-    def plus(self, evidence: Array) -> "_Odds":
-        """Evidence for a candidate is also evidence that the pack is in the catalogue."""
+    def plus(self, evidence: Array, say: Array | float = 1) -> "_Odds":
+        """Evidence for a candidate is also evidence that the pack is in the catalogue.
+
+        `say` is how much it counts in the choice between candidates.
+        """
         gain = np.log((self.shares() * np.exp(evidence)).sum(1))
-        return replace(self, which=self.which + evidence, known=self.known + gain)
+        return replace(self, which=self.which + say * evidence, known=self.known + gain)
 
 
 def name_alone(readings: Readings, catalog: Catalog) -> list[Verdict]:
@@ -76,7 +81,9 @@ def name_together(readings: Readings, pack_scores: Array, catalog: Catalog) -> l
     which = odds.which + size_evidence(readings.boxes, heights_mm, odds.chances())
     neighbours = Neighbours(readings)
     odds = replace(odds, which=which, doubt=neighbours.shared(odds.doubt))
-    return _verdicts(odds.plus(_NEIGHBOUR_GAIN * neighbours.support(odds.skus, odds.chances())))
+    # Between near twins a neighbour looks the same either way, and must not outvote the pack's own print.
+    say = np.interp(odds.difference, (0.05, 0.25), (0.1, 1))[:, None]
+    return _verdicts(odds.plus(_NEIGHBOUR_GAIN * neighbours.support(odds.skus, odds.chances()), say))
 
 
 def _own_odds(readings: Readings, catalog: Catalog, pack_scores: Array | float) -> _Odds:
@@ -92,12 +99,12 @@ def _own_odds(readings: Readings, catalog: Catalog, pack_scores: Array | float) 
         likeness[likely, 1:] = [match_scores(catalog.looks(row[:1]), catalog.looks(row[1:])) for row in shots[likely]]
         in_a_range = (likeness[likely] * (scores[likely] > 0)).max(1) > _LOOK_ALIKE
         crops, best = readings.looks[likely], catalog.looks(shots[likely, 0])
-        doubt[likely] += sister_doubt(crops, best, skus[likely, 0], scores[likely, 0], in_a_range)
+        doubt[likely] += sister_doubt(crops, best, shots[likely, 0], scores[likely, 0], in_a_range)
     # A lead counts in proportion to how much the two pack shots differ: that is all there was to see.
     leads = (scores[:, :1] - scores - _MARGIN_NOISE).clip(0) / (1.03 - likeness.clip(0, 1))
     width, height = sizes(readings.boxes).T[..., None]
     misshapen = (np.abs(np.log(width / height / catalog.aspects[shots])) - _ASPECT_SLACK).clip(0)
-    return _Odds(skus, -_MARGIN_GAIN * leads, known, doubt).plus(-_ASPECT_GAIN * misshapen)
+    return _Odds(skus, -_MARGIN_GAIN * leads, known, doubt, 1 - likeness[:, 1]).plus(-_ASPECT_GAIN * misshapen)
 
 
 def _best_view_of_each(readings: Readings, catalog: Catalog) -> tuple[Array, Array]:

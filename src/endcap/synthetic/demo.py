@@ -58,7 +58,7 @@ def _draw(folder: Path) -> None:
     for category, (shape, height_mm) in _SHELVES.items():
         families = in_sizes([draw_family(dice, Typefaces(), 2, 400, shape) for _ in range(3)], height_mm, dice)
         shelves.append(families)
-        listed = families[:2] if category == "Snacks" else families  # A rival's packs, which must stay unknown.
+        listed = families[1:] if category == "Cereal" else families  # A rival's packs, which must stay unknown.
         for pack in (pack for family in listed for pack in family):
             sku, brand = f"E{101 + len(products)}", pack.name.split()[0]
             write_picture(folder / "catalog" / f"{sku}.png", pack_shot(pack, dice)[0].pixels)
