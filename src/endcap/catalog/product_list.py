@@ -10,9 +10,9 @@ from endcap.io.folders import name_key
 from endcap.io.numbers import decimal_mark, read_number
 from endcap.io.tables import WORKBOOK_SUFFIXES, Row, read_table
 
-_COLUMNS = {
+PRODUCT_COLUMNS = {
     "sku": ("sku code", "sku id", "product id", "product code", "item code", "item number", "article number", "id"),
-    "gtin": ("barcode", "ean", "ean13", "gtin13", "gtin14", "upc", "upca", "ean code"),
+    "gtin": ("barcode", "ean", "ean13", "gtin13", "gtin14", "upc", "upca", "ean code", "upc cve"),
     "upc_e": (),
     "barcode_type": ("gtin type", "symbology", "barcode format"),
     "name": ("product name", "description", "product", "title"),
@@ -23,8 +23,9 @@ _COLUMNS = {
     "width_cm": (),
     "height_cm": (),
     "price": ("unit price", "price eur", "price usd", "price gbp"),
+    "weekly_units": ("units per week", "units a week", "unit movement"),
 }
-_NUMBERS = ("width_mm", "height_mm", "width_cm", "height_cm", "price")
+_NUMBERS = ("width_mm", "height_mm", "width_cm", "height_cm", "price", "weekly_units")
 
 
 def find_product_list(folder: Path) -> Path | None:
@@ -40,15 +41,13 @@ def read_product_list(path: Path) -> tuple[list[Product], list[Problem]]:
 
     A row with a barcode and no SKU has an empty `sku`, for its pack shot's name to fill.
     """
-    rows = read_table(path, _COLUMNS, keys=("sku", "gtin", "upc_e"))
+    rows = read_table(path, PRODUCT_COLUMNS, keys=("sku", "gtin", "upc_e"))
     if rows and (rows[-1].text("sku") or "").lower() in ("total", "grand total") and "name" not in rows[-1].cells:
         rows.pop()
-    marks = {column: decimal_mark(row.cells[column] for row in rows if column in row.cells) for column in _NUMBERS}
     products: dict[str, tuple[int, Product]] = {}
     barcodes: dict[str, int] = {}
     problems = []
-    for row in rows:
-        product, faults = _product(row, marks)
+    for row, (product, faults) in zip(rows, products_in(rows), strict=True):
         key = product.sku or product.gtin
         if key is None:
             faults.append("no SKU or usable barcode, so the row is left out")
@@ -62,6 +61,12 @@ def read_product_list(path: Path) -> tuple[list[Product], list[Problem]]:
             products[name_key(key)] = row.number, product
         problems += [Problem(str(path), f"row {row.number}: {fault}") for fault in faults]
     return [product for _, product in products.values()], problems
+
+
+def products_in(rows: list[Row]) -> list[tuple[Product, list[str]]]:
+    """Each row's product, and what is wrong with its cells."""
+    marks = {column: decimal_mark(row.cells[column] for row in rows if column in row.cells) for column in _NUMBERS}
+    return [_product(row, marks) for row in rows]
 
 
 def _product(row: Row, marks: dict[str, str | None]) -> tuple[Product, list[str]]:
@@ -87,4 +92,5 @@ def _product(row: Row, marks: dict[str, str | None]) -> tuple[Product, list[str]
         numbers.get(f"{side}_mm") or 10 * numbers.get(f"{side}_cm", 0) or None for side in ("width", "height")
     )
     name, brand, category = map(row.text, ("name", "brand", "category"))
-    return Product(row.text("sku") or "", name, gtin, brand, category, width, height, numbers.get("price")), faults
+    price, weekly_units = map(numbers.get, ("price", "weekly_units"))
+    return Product(row.text("sku") or "", name, gtin, brand, category, width, height, price, weekly_units), faults

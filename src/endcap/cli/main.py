@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from endcap.cli import shelves, train
+from endcap.cli import bays, shelves, train
 from endcap.cli.console import NOTHING_DONE, say
 from endcap.core.errors import EndcapError
 
@@ -16,6 +16,9 @@ from endcap.core.errors import EndcapError
         shelves.demo,
         shelves.index,
         shelves.audit,
+        bays.check,
+        bays.planogram,
+        bays.find,
         shelves.identify,
         shelves.evaluate,
         shelves.vote_image,

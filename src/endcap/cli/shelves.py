@@ -1,50 +1,17 @@
 """Commands for shelf photos. Each imports its work when it runs, so that help is instant."""
 
 import json
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import endcap
+from endcap.cli import options
 from endcap.cli.console import counted, finish, progress, say
-from endcap.core.methods import Method, Recogniser, Suppression
+from endcap.cli.options import PATH
 from endcap.io.files import ensure_writable
-
-PATH = click.Path(path_type=Path, readable=False)
-_CATALOG_HELP = "Folder of pack shots named by SKU or barcode."
-
-
-def _stage_options(command: Any) -> Any:
-    for option in (
-        click.option(
-            "--detector", type=PATH, help="A detector from `endcap train detector`, in place of the shipped one."
-        ),
-        click.option("--suppression", type=click.Choice(get_args(Suppression)), help="How overlaps are settled."),
-        click.option("--recogniser", type=click.Choice(get_args(Recogniser)), help="How packs are named."),
-        click.option("--method", type=click.Choice(get_args(Method)), default="detector", help="How packs are found."),
-        click.option("--catalog", type=PATH, help=f"{_CATALOG_HELP} Without it, packs are found but not named."),
-    ):
-        command = option(command)
-    return command
-
-
-def _open(folder: Path) -> "endcap.Catalog":
-    catalog = endcap.Catalog(folder, progress)
-    if catalog.warnings:
-        say(f"warning: {catalog.warnings[0]}")
-    if len(catalog.warnings) > 1:
-        say(f"warning: `endcap index` lists {len(catalog.warnings) - 1} more")
-    return catalog
-
-
-def _summarise(result: "endcap.Audit", report: Path) -> None:
-    statuses = Counter(facing.status for facing in result.facings)
-    parts = ", ".join(f"{statuses[status]} {status}" for status in ("named", "ambiguous", "unknown"))
-    say(f"{counted(statuses.total(), 'facing')} in {counted(len(result.photos), 'photo')}: {parts}")
-    say(f"Report: {report}")
 
 
 @click.command()
@@ -52,7 +19,7 @@ def _summarise(result: "endcap.Audit", report: Path) -> None:
 def demo(out: Path) -> None:
     """Draw a catalogue and a shelf, and audit them."""
     result = endcap.demo(out, progress)
-    _summarise(result.audit, result.report)
+    options.summarise(result.audit, result.report)
 
 
 @click.command()
@@ -76,28 +43,44 @@ def index(catalog: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("photos", type=PATH, nargs=-1, required=True)
 @click.option("--out", type=PATH, required=True, help="Folder for the results.")
-@_stage_options
-def audit(photos: tuple[Path, ...], out: Path, catalog: Path | None, **stages: Any) -> None:
-    """Find and name every facing in shelf photos."""
+@click.option("--planogram", type=PATH, help=options.PLANOGRAM_HELP)
+@options.planogram_name
+@click.option("--bay", is_flag=True, help="The photos overlap and show one bay: count each facing once.")
+@options.stage_options
+def audit(
+    photos: tuple[Path, ...],
+    out: Path,
+    catalog: Path | None,
+    planogram: Path | None,
+    planogram_name: str | None,
+    **stages: Any,
+) -> None:
+    """Name every facing in shelf photos, find the gaps and check the planogram."""
+    if planogram and not catalog:
+        raise endcap.EndcapError("--planogram needs --catalog")
+    plan = endcap.read_planogram(planogram, planogram_name) if planogram else None
     ensure_writable(out)
-    opened = _open(catalog) if catalog else None
+    opened = options.open_catalog(catalog) if catalog else None
     result = endcap.audit(photos, opened, progress=progress, **stages)
-    _summarise(result, endcap.write_results(result, out, opened, progress))
+    result = endcap.check(result, plan, opened) if plan and opened else result
+    options.summarise(result, endcap.write_results(result, out, opened, progress))
     finish(result.failures)
 
 
 @click.command()
 @click.argument("images", type=PATH, nargs=-1, required=True)
-@click.option("--catalog", type=PATH, required=True, help=_CATALOG_HELP)
+@options.needs_catalog
 @click.option("--method", type=click.Choice(["patches"]), default="patches", expose_value=False)
 @click.option("--out", type=PATH, required=True, help="CSV file to write.")
 def identify(images: tuple[Path, ...], catalog: Path, out: Path) -> None:
     """Name the one pack in each image."""
-    from endcap.reports.tables import write_identifications
+    from endcap.io.tables import write_csv
+    from endcap.reports.tables import identifications
 
     ensure_writable(out.parent)
-    found = endcap.identify(images, _open(catalog), progress=progress)
-    write_identifications(found, out)
+    found = endcap.identify(images, options.open_catalog(catalog), progress=progress)
+    table = identifications(found)
+    write_csv(out, table.header, table.rows)
     say(f"{counted(len(found.images), 'image')}: {out}")
     finish(found.failures)
 
@@ -109,7 +92,7 @@ def identify(images: tuple[Path, ...], catalog: Path, out: Path) -> None:
 @click.option(
     "--iou", type=click.FloatRange(0, 1, min_open=True), default=0.5, help="The overlap that counts as a hit."
 )
-@_stage_options
+@options.stage_options
 def evaluate(
     labels: Path, photos_or_audit: tuple[Path, ...], boxes: bool, iou: float, catalog: Path | None, **stages: Any
 ) -> None:
@@ -117,10 +100,11 @@ def evaluate(
     from endcap.io.coco import read_labels
 
     read_labels(labels)  # Bad labels should fail before a long audit.
-    if [path.suffix.lower() for path in photos_or_audit] == [".json"]:
-        result, failures = endcap.read_audit(photos_or_audit[0]), []
-    else:
-        result = endcap.audit(photos_or_audit, _open(catalog) if catalog else None, progress=progress, **stages)
+    result, failures = options.stored_audit(photos_or_audit), []
+    if result is None:
+        result = endcap.audit(
+            photos_or_audit, options.open_catalog(catalog) if catalog else None, progress=progress, **stages
+        )
         boxes, failures = boxes or not catalog, list(result.failures)
     scores = asdict(endcap.evaluate(result, labels, by_sku=not boxes, least_iou=iou))
     click.echo(json.dumps({name: value and round(value, 4) for name, value in scores.items()}))
@@ -129,7 +113,7 @@ def evaluate(
 
 @click.command()
 @click.argument("photo", type=PATH)
-@click.option("--catalog", type=PATH, required=True, help=_CATALOG_HELP)
+@options.needs_catalog
 @click.option("--out", type=PATH, required=True, help="PNG or JPEG file to write.")
 def vote_image(photo: Path, catalog: Path, out: Path) -> None:
     """Save the vote image of `--method votes` as a picture."""
@@ -139,4 +123,6 @@ def vote_image(photo: Path, catalog: Path, out: Path) -> None:
 
     if out.suffix.lower() not in (".png", ".jpg", ".jpeg") or out.resolve() == photo.resolve():
         raise endcap.EndcapError(f"{out}: name a .png or .jpg file other than the photo")
-    write_picture(out, draw_votes(read_picture(photo).pixels, catalog_index(_open(catalog), "sift", progress)))
+    write_picture(
+        out, draw_votes(read_picture(photo).pixels, catalog_index(options.open_catalog(catalog), "sift", progress))
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from endcap.cli.console import progress, say
-from endcap.cli.shelves import PATH
+from endcap.cli.options import PATH
 from endcap.core.errors import EndcapError
 
 _out = click.option("--out", type=PATH, required=True, help="ONNX file to write.")
@@ -67,4 +67,17 @@ def verifier(out: Path, steps: int | None, fonts: Path | None) -> None:
     from endcap.training.recipes import train_verifier
 
     train_verifier(out, steps, fonts, progress)
+    say(f"Wrote {out}")
+
+
+@train.command()
+@click.option("--out", type=PATH, required=True, help="NPZ file to write.")
+@_steps
+@_fonts
+def superpixels(out: Path, steps: int | None, fonts: Path | None) -> None:
+    """Train the gap finder of `--gaps superpixels` on drawn shelves."""
+    _require_extra()
+    from endcap.training.recipes import train_superpixels
+
+    train_superpixels(out, steps, fonts, progress)
     say(f"Wrote {out}")

@@ -4,26 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from endcap.core.boxes import Box
+from endcap.core.bay import Bay
+from endcap.core.compliance import Compliance
+from endcap.core.facing import Facing, Gap, Outline, Status, Stretch
 from endcap.core.product import Problem, Product
-
-Status = Literal["named", "ambiguous", "unknown"]
 
 
 @dataclass(frozen=True)
-class Facing:
-    box: Box
-    sku: str | None
-    """None unless the status is "named"."""
-    confidence: float
-    """That the name is right; for a pack with no name, that it is a pack."""
-    status: Status
-    candidates: tuple[str, ...] = ()
-    """The SKUs that an ambiguous pack could be, likeliest first."""
-    group: int | None = None
-    """Unknown packs that look the same share a number across the whole audit."""
-    frame: tuple[tuple[float, float], ...] | None = None
-    """The pack shot's corners in the photo, clockwise from its top left. Only the votes method gives them."""
+class Retake:
+    fault: Literal["blurred", "dark", "oblique", "small", "no_packs"]
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -32,20 +22,33 @@ class PhotoAudit:
     width: int
     height: int
     facings: tuple[Facing, ...]
+    gaps: tuple[Gap, ...] = ()
+    shelves: tuple[Stretch, ...] = ()
+    not_visible: tuple[Stretch, ...] = ()
+    obstacles: tuple[Outline, ...] = ()
+    """People and things in front of the shelves."""
+    retakes: tuple[Retake, ...] = ()
 
 
 @dataclass(frozen=True)
 class Audit:
     photos: tuple[PhotoAudit, ...]
     products: tuple[Product, ...] = ()
-    """Those that the facings mention."""
+    """Those that the facings or the planogram mention."""
     failures: tuple[Problem, ...] = ()
     """Photos and pack shots that could not be read."""
     method: str = "detector"
+    bays: tuple[Bay, ...] = ()
+    """One for each photo, or for each group of photos that were joined."""
+    warnings: tuple[Problem, ...] = ()
+    joined: bool = False
+    """Whether the photos were said to show one bay."""
+    compliance: Compliance | None = None
 
     @property
     def facings(self) -> list[Facing]:
-        return [facing for photo in self.photos for facing in photo.facings]
+        """A pack that joined photos share is here once, with its box in the bay."""
+        return [facing for part in (self.bays if self.joined else self.photos) for facing in part.facings]
 
     @property
     def facing_counts(self) -> dict[str, int]:

@@ -5,3 +5,4 @@ from typing import Literal
 Method = Literal["detector", "votes", "exemplar"]
 Recogniser = Literal["patches", "votes"]
 Suppression = Literal["graph", "greedy"]
+GapMethod = Literal["combined", "detector", "holes", "superpixels"]

@@ -16,6 +16,7 @@ class Product:
     width_mm: float | None = None
     height_mm: float | None = None
     price: float | None = None
+    weekly_units: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """audit.json, the stored form of an audit."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from endcap.core.audit import Audit
@@ -18,9 +18,10 @@ class _Header:
     format_version: int
 
 
-def write_audit(audit: Audit, path: Path) -> None:
-    stored = {"format_version": FORMAT_VERSION, **asdict(audit), "facing_counts": audit.facing_counts}
-    write_text(path, json.dumps(stored, ensure_ascii=False))
+def write_audit(audit: Audit, path: Path, **figures: object) -> None:
+    """The figures are for other programs. Reading passes over them, since they follow from the rest."""
+    stored = {"format_version": FORMAT_VERSION, **vars(audit), "facing_counts": audit.facing_counts, **figures}
+    write_text(path, json.dumps(stored, ensure_ascii=False, default=vars))
 
 
 def read_audit(path: PathLike) -> Audit:

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Reading files of a bounded size, and writing them whole or not at all."""
 
 import tempfile
 import uuid
@@ -6,7 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from endcap.core.errors import EndcapError
+from endcap.core.errors import BadFileError, EndcapError
+
+MAX_BYTES = 200_000_000
+
+
+def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > most:
+            raise BadFileError(path, f"over the limit of {most // 10**6} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadFileError(path, f"cannot be read ({error.strerror})") from error
 
 
 @contextmanager

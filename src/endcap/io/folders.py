@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,12 +11,29 @@ from endcap.core.errors import BadFileError
 PathLike = str | os.PathLike[str]
 _SIDE_FILES = (".", "~$", "__MACOSX", "@eaDir")
 """How the names start that macOS, Office and network drives leave behind."""
+_RESULT_FOLDERS = ("annotated", "unknown", "straightened", "gap-masks")
 _SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif", ".heic", ".heif")
 
 
 def name_key(name: str) -> str:
     """Equal for spellings that file systems treat as one: either letter case, accents composed or not."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
+
+
+def distinct_stems(files: Iterable[str]) -> Iterator[str]:
+    """Names for copies in one folder. Two stores' folders may each hold an IMG_0001."""
+    taken: Counter[str] = Counter()
+    for file in files:
+        name = stem = Path(file).stem[:60]
+        while taken[name_key(name)]:
+            taken[name_key(stem)] += 1
+            name = f"{stem}-{taken[name_key(stem)]}"
+        taken[name_key(name)] += 1
+        yield name
 
 
 def pictures_under(folder: str, skipped: frozenset[Path] = frozenset()) -> Iterator[str]:
@@ -25,14 +43,14 @@ def pictures_under(folder: str, skipped: frozenset[Path] = frozenset()) -> Itera
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise BadFileError(folder, error.strerror or "cannot be read") from error
-    earlier_results = ("annotated", "unknown") if any(entry.name == "audit.json" for entry in entries) else ()
+    earlier_results = _RESULT_FOLDERS if any(entry.name == "audit.json" for entry in entries) else ()
     for entry in entries:
         if entry.name.startswith(_SIDE_FILES) or entry.name in earlier_results:
             continue
         if entry.is_dir():
             if Path(entry.path).resolve() not in skipped:
                 yield from pictures_under(entry.path, skipped)
-        elif entry.name.lower().endswith(_SUFFIXES):
+        elif is_picture(entry.name) and not entry.name.endswith(".found.jpg"):
             yield entry.path
 
 

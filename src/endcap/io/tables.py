@@ -13,9 +13,8 @@ from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from endcap.core.errors import BadFileError
-from endcap.io.files import write_text
+from endcap.io.files import read_bytes, write_text
 
-MAX_BYTES = 200_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 Cell = str | float
 """A float only where a workbook holds a number."""
@@ -38,8 +37,6 @@ class Row:
 def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[str]) -> list[Row]:
     """Rows under the header. `columns` gives each column's other names, best first; one of `keys` must be there."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadFileError(path, f"over the limit of {MAX_BYTES // 10**6} MB")
         headers = [
             (places, -start, rows)
             for rows in _grids(path)
@@ -66,6 +63,13 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[
     return rows
 
 
+def read_text(path: Path) -> str:
+    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise BadFileError(path, "not text that Endcap can decode; save it as UTF-8")
+    return str(text)
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([header, *([_inert(cell) for cell in row] for row in rows)])
@@ -80,15 +84,13 @@ def _inert(cell: object) -> object:
 def _grids(path: Path) -> Iterator[_Grid]:
     """Each way to read the file: a workbook's sheets, or text split at each usual separator."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path))) as book:
             for name in book.sheet_names:
                 yield book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         return
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise BadFileError(path, "not text that Endcap can decode; save it as CSV UTF-8")
+    text = read_text(path)
     for separator in ",;\t|":
-        yield _Separated(str(text), separator)
+        yield _Separated(text, separator)
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,29 @@
 """JSON read into dataclasses, with one line to say what does not fit."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from endcap.core.errors import BadFileError
+from endcap.io.files import read_bytes
 
 Value = TypeVar("Value")
 
 
-def read_json(path: Path, shape: type[Value], expected: str) -> Value:
+_MOST_BYTES = 2_000_000_000
+
+
+def read_json(
+    path: Path, shape: type[Value], expected: str, tidy: Callable[[dict[str, Any]], object] | None = None
+) -> Value:
+    """`tidy` is given each object as it is read."""
     from pydantic import TypeAdapter, ValidationError  # Slow to import, and an audit only writes JSON.
 
     try:
-        return TypeAdapter(shape).validate_python(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise BadFileError(path, error.strerror or "cannot be read") from error
+        return TypeAdapter(shape).validate_python(json.loads(read_bytes(path, _MOST_BYTES), object_hook=tidy))
     except ValidationError as error:
         fault = error.errors()[0]
         raise BadFileError(path, f"not {expected}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise BadFileError(path, f"not JSON: {error}") from error

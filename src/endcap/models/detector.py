@@ -11,7 +11,9 @@ from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.boxes import clipped
 from endcap.models.runtime import WEIGHTS, Network
 
-OUTPUTS = ("scores", "reaches", "shelf_edges")
+OUTPUTS = ("scores", "reaches", "regions", "features")
+EDGES, EMPTY, OBSTACLES, SEAMS = range(4)
+"""The channels of `regions`: shelves' front edges, empty shelf, things in the way, and joints between fixtures."""
 SHIPPED = WEIGHTS / "detector.onnx"
 STRIDE = 8
 
@@ -39,8 +41,10 @@ class DetectorMaps:
     packs: Detections
     gaps: Detections
     price_labels: Detections
-    shelf_edges: Array
-    """The chance that each cell of STRIDE x STRIDE pixels lies on a shelf's front edge."""
+    regions: Array
+    """For each cell of STRIDE x STRIDE pixels, the chance that it lies in each region."""
+    features: Array
+    """What the network knows of each cell, for others to build on."""
 
 
 @cache
@@ -56,14 +60,14 @@ def run_detector(network: Network, pixels: Pixels, least_score: float = 0.15) ->
     height, width = pixels.shape[:2]
     padded = cv2.copyMakeBorder(pixels, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT, value=(114, 114, 114))
     rows, columns = -(-height // STRIDE), -(-width // STRIDE)
-    logits, reaches, edges = (maps[0, :, :rows, :columns] for maps in network(padded[None]))
+    logits, reaches, regions, features = (maps[0, :, :rows, :columns] for maps in network(padded[None]))
     found = []
     for scores, reach in zip(_sigmoid(logits), reaches.reshape(3, 4, rows, columns), strict=True):
         y, x = np.nonzero(scores >= least_score)
         boxes = (np.column_stack([x, y, x, y]) + 0.5) * STRIDE + reach[:, y, x].T * [-1, -1, 1, 1]
         found.append(Detections(clipped(boxes, width, height), scores[y, x]))
     packs, gaps, price_labels = found
-    return DetectorMaps(packs, gaps, price_labels, _sigmoid(edges[0]))
+    return DetectorMaps(packs, gaps, price_labels, _sigmoid(regions).transpose(1, 2, 0), features.transpose(1, 2, 0))
 
 
 def _sigmoid(logits: Array) -> Array:

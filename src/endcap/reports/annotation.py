@@ -1,4 +1,4 @@
-"""Draws the facings on a copy of the photo."""
+"""Draws the facings and gaps on a copy of the photo."""
 
 import colorsys
 import zlib
@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from endcap.core.arrays import Pixels
-from endcap.core.audit import Facing, PhotoAudit
+from endcap.core.audit import PhotoAudit
+from endcap.core.facing import Facing
 
-_UNKNOWN, _AMBIGUOUS = (205, 205, 205), (255, 176, 32)
+_UNKNOWN, _AMBIGUOUS, _GAP = (205, 205, 205), (255, 176, 32), (255, 45, 75)
 
 
 def facing_colour(facing: Facing) -> tuple[int, int, int]:
@@ -41,4 +42,13 @@ def annotated(pixels: Pixels, photo: PhotoAudit) -> Pixels:
             tag = np.rot90(tag) if tag.shape[1] > x1 - x0 and y1 - y0 > x1 - x0 else tag
             place = canvas[max(y0, y1 - len(tag)) : y1, x0 : min(x1, x0 + tag.shape[1])]
             place[:] = tag[len(tag) - len(place) :, : place.shape[1]]
+    for gap in photo.gaps:
+        x0, y0, x1, y1 = (round(edge * scale) for edge in gap.box)
+        cv2.polylines(
+            canvas,
+            [np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0], [x1, y1], [x1, y0], [x0, y1]])],
+            False,
+            _GAP,
+            line + 1,
+        )
     return canvas

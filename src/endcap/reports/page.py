@@ -1,7 +1,7 @@
 """report.html: one file with no scripts and no links out, so that it can be forwarded."""
 
 import base64
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
@@ -10,35 +10,30 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from endcap.catalog.index import Catalog
-from endcap.core.audit import Audit, Facing, PhotoAudit
-from endcap.core.product import Problem
+from endcap.core.audit import Audit, PhotoAudit
+from endcap.core.facing import Facing
 from endcap.io.files import whole_file
+from endcap.planogram.fixes import Fix
+from endcap.planogram.shares import Share
 from endcap.reports.annotation import facing_colour
+from endcap.reports.geometry import placed, plan_drawing, window
+from endcap.reports.tables import COMPLIANCE_PARTS
 
 
 @dataclass(frozen=True)
 class _Crop:
-    """A facing, shown as a window onto its photo, so that no pixel is stored twice."""
-
     number: int
     photo: PhotoAudit
     facing: Facing
 
     @property
     def outline(self) -> str:
-        x0, y0, x1, y1 = self.facing.box
-        x, y = 100 / self.photo.width, 100 / self.photo.height
         colour = bytes(facing_colour(self.facing)).hex()
-        size = f"width:{(x1 - x0) * x:.2f}%;height:{(y1 - y0) * y:.2f}%"
-        return f"left:{x0 * x:.2f}%;top:{y0 * y:.2f}%;{size};color:#{colour}"
+        return f"{placed(self.facing.box, self.photo.width, self.photo.height)};color:#{colour}"
 
     @property
     def window(self) -> str:
-        x0, y0, x1, y1 = self.facing.box
-        zoom = 96 / max(y1 - y0, (x1 - x0) / 2, 1)
-        size = f"width:{(x1 - x0) * zoom:.0f}px;height:{(y1 - y0) * zoom:.0f}px"
-        place = f"{-x0 * zoom:.0f}px {-y0 * zoom:.0f}px"
-        return f"{size};background-size:{self.photo.width * zoom:.0f}px;background-position:{place}"
+        return window(self.facing.box, self.photo.width, self.photo.height)
 
 
 def _short_names(files: list[str]) -> list[str]:
@@ -48,8 +43,15 @@ def _short_names(files: list[str]) -> list[str]:
     return ["/".join(path[min(shared, len(path) - 1) :]) for path in parts]
 
 
-def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes | Problem], path: Path) -> None:
-    """`pictures` has a JPEG for each photo, and is used up one at a time."""
+def write_page(
+    audit: Audit,
+    catalog: Catalog | None,
+    fixes: list[Fix],
+    shares: list[Share],
+    pictures: Iterable[tuple[str, bytes | None]],
+    path: Path,
+) -> None:
+    """`pictures` has each JPEG with the name of its style, and is used up one at a time."""
     by_photo = [[_Crop(number, photo, facing) for facing in photo.facings] for number, photo in enumerate(audit.photos)]
     named, ambiguous, unknown = defaultdict(list), defaultdict(list), defaultdict(list)
     for crop in (crop for crops in by_photo for crop in crops):
@@ -69,9 +71,19 @@ def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes |
     )
     pages.filters["file_name"] = lambda file: Path(file).name
     pages.filters["base64"] = lambda jpeg: base64.b64encode(jpeg).decode()
+    pages.globals |= {"placed": placed, "window": window, "compliance_parts": COMPLIANCE_PARTS}
+    plan, plan_aspect = plan_drawing(audit)
+    seen = {sku for facing in audit.facings for sku in (facing.sku, *facing.candidates)}
     page = pages.get_template("report.html").stream(
         audit=audit,
+        fixes=fixes,
+        shares=shares,
+        plan=plan,
+        plan_aspect=plan_aspect,
+        statuses=Counter(facing.status for facing in audit.facings),
         by_photo=by_photo,
+        photo_numbers={photo.file: number for number, photo in enumerate(audit.photos)},
+        product_numbers={sku: number for number, sku in enumerate(audit.facing_counts, start=1)},
         short_names=_short_names([photo.file for photo in audit.photos]),
         pictures=pictures,
         named={sku: named[sku] for sku in audit.facing_counts},
@@ -80,7 +92,7 @@ def write_page(audit: Audit, catalog: Catalog | None, pictures: Iterable[bytes |
         products=products,
         thumbnails=thumbnails,
         shot_numbers={sku: number for number, sku in enumerate(thumbnails)},
-        not_seen=[p for p in listed if p.sku not in products and p.sku not in unverifiable],
+        not_seen=[p for p in listed if p.sku not in seen and p.sku not in unverifiable],
         unverifiable=[p for p in listed if p.sku in unverifiable],
     )
     with whole_file(path) as draft:

@@ -5,77 +5,78 @@ from dataclasses import replace
 from pathlib import Path
 
 from endcap.catalog.index import Catalog, opened
-from endcap.core.audit import Audit, Facing, PhotoAudit
-from endcap.core.errors import nothing_readable
-from endcap.core.methods import Method, Recogniser, Suppression
+from endcap.core.audit import Audit, PhotoAudit
+from endcap.core.bay import Bay
+from endcap.core.errors import EndcapError, nothing_readable
+from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
 from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike, find_pictures
-from endcap.io.images import read_picture
-from endcap.models.features import Looks
+from endcap.shelf.joining import join
+from endcap.shelf.layout import lay_out
 from endcap.shelf.stages import Stages
 from endcap.shelf.unknowns import LookGroups, numbered_by_size
+
+MOST_BAY_PHOTOS = 60
 
 
 def audit(
     photos: PathLike | Iterable[PathLike],
     catalog: Catalog | PathLike | None = None,
     *,
+    bay: bool = False,
     method: Method = "detector",
     recogniser: Recogniser | None = None,
     suppression: Suppression | None = None,
+    gaps: GapMethod = "combined",
     detector: PathLike | None = None,
     progress: Progress = silent,
 ) -> Audit:
-    """Find and name every facing in the photos, or in the folders of them.
+    """Find and name every facing in the photos, or in the folders of them, and find the shelves and gaps.
 
-    A photo that cannot be read is listed in `failures`. If none can, EndcapError is raised.
+    With `bay`, the photos overlap and each facing counts once. A photo that cannot be read is listed in `failures`.
+    If none can, EndcapError is raised.
     """
     catalog = None if catalog is None else opened(catalog, progress)
     files = find_pictures(photos, but_not_in=catalog.folder if catalog else None)
-    stages = Stages(catalog, method, recogniser, suppression, Path(detector) if detector else None, progress)
+    if bay and len(files) > MOST_BAY_PHOTOS:
+        raise EndcapError(f"{len(files)} photos are over the limit of {MOST_BAY_PHOTOS} for one bay")
+    stages = Stages(catalog, method, recogniser, suppression, gaps, Path(detector) if detector else None, progress)
 
-    def one(file: Path) -> tuple[PhotoAudit, Looks | None]:
-        picture = read_picture(file)
-        facings, looks = stages.facings(picture.pixels)
-        zoom = picture.width / picture.pixels.shape[1], picture.height / picture.pixels.shape[0]
-        return PhotoAudit(str(file), picture.width, picture.height, tuple(_zoomed(f, *zoom) for f in facings)), looks
-
-    done, failures, groups = [], [], LookGroups()
-    for result in each(one, files, progress, "Auditing photos"):
+    waiting, laid_out, failures, groups = [], [], [], LookGroups()
+    for result in each(stages.sight, files, progress, "Auditing photos"):
         if isinstance(result, Problem):
             failures.append(result)
+            continue
+        sighting, looks = result
+        sighting = replace(sighting, photo=groups.assign(sighting.photo, looks))
+        if bay:
+            waiting.append(sighting)
         else:
-            done.append(_grouped(*result, groups))
-    if not done:
+            laid_out.append(lay_out([sighting], [sighting.straightening]))
+    laid_out += [lay_out(*joined) for joined in join(waiting, progress)]
+    if not laid_out:
         raise nothing_readable(failures)
-    mentioned = {sku for photo in done for facing in photo.facings for sku in (facing.sku, *facing.candidates)}
-    products = tuple(product for sku, product in catalog.products.items() if sku in mentioned) if catalog else ()
-    return Audit(numbered_by_size(done), products, (*(catalog.failures if catalog else ()), *failures), method)
+
+    by_file = {photo.file: photo for _, some in laid_out for photo in some}
+    done, bays = [by_file[str(file)] for file in files if str(file) in by_file], [one for one, _ in laid_out]
+    found = Audit(tuple(done), (), tuple(failures), method, tuple(bays), _warnings(done, bays if bay else []), bay)
+    return numbered_by_size(found if catalog is None else _with_products(found, catalog))
 
 
-def _zoomed(facing: Facing, across: float, down: float) -> Facing:
-    def point(x: float, y: float) -> tuple[float, float]:
-        return round(x * across, 1), round(y * down, 1)
-
-    frame = facing.frame and tuple(point(*corner) for corner in facing.frame)
-    return replace(facing, box=(*point(*facing.box[:2]), *point(*facing.box[2:])), frame=frame)
-
-
-def _grouped(photo: PhotoAudit, looks: Looks | None, groups: LookGroups) -> PhotoAudit:
-    facings = list(photo.facings)
-    for row in sorted(range(len(facings)), key=lambda row: -facings[row].confidence):  # The clearest found the groups.
-        if looks is not None and facings[row].status == "unknown":
-            facings[row] = replace(facings[row], group=groups.join(looks[row : row + 1]))
-    return replace(photo, facings=_in_reading_order(facings))
+def _warnings(photos: list[PhotoAudit], joined: list[Bay]) -> tuple[Problem, ...]:
+    apart = [
+        Problem(view.file, "overlap unclear, so counted apart: retake with a third of each photo in the next")
+        for part in joined[1:]
+        for view in part.views
+    ]
+    return (*(Problem(photo.file, retake.advice) for photo in photos for retake in photo.retakes), *apart)
 
 
-def _in_reading_order(facings: list[Facing]) -> tuple[Facing, ...]:
-    """A pack whose middle is below the foot of a row's first pack starts the next row."""
-    rows: list[list[Facing]] = []
-    for facing in sorted(facings, key=lambda facing: facing.box[3]):
-        if not rows or (facing.box[1] + facing.box[3]) / 2 > rows[-1][0].box[3]:
-            rows.append([])
-        rows[-1].append(facing)
-    return tuple(facing for row in rows for facing in sorted(row, key=lambda facing: facing.box[0]))
+def _with_products(found: Audit, catalog: Catalog) -> Audit:
+    mentioned = {sku for photo in found.photos for f in photo.facings for sku in (f.sku, *f.candidates)}
+    products = tuple(product for sku, product in catalog.products.items() if sku in mentioned)
+    heights = {product.sku: product.height_mm for product in products if product.height_mm}
+    bays = tuple(replace(bay, mm_per_pixel=bay.scale_from(heights)) for bay in found.bays)
+    return replace(found, products=products, bays=bays, failures=(*catalog.failures, *found.failures))

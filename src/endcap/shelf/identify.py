@@ -40,7 +40,7 @@ def identify(
     index = opened(catalog, progress)
 
     def one(file: Path) -> Identification:
-        verdict = _name(read_picture(file, _MOST_PIXELS).pixels, index)
+        verdict = name_picture(read_picture(file, _MOST_PIXELS).pixels, index)
         candidates = verdict.skus if verdict.status == "ambiguous" else ()
         return Identification(str(file), verdict.skus[0], round(verdict.confidence, 3), verdict.status, candidates)
 
@@ -52,7 +52,7 @@ def identify(
     return Identifications(tuple(found), (*index.failures, *failures))
 
 
-def _name(pixels: Pixels, catalog: Catalog) -> Verdict:
+def name_picture(pixels: Pixels, catalog: Catalog) -> Verdict:
     """Try several framings. If a loose one is best, square it to its pack shot and let both looks count."""
     frames, costs = corners(as_boxes([0, 0, *pixels.shape[1::-1]])), np.zeros(1)
     looks = looks_in(pixels, frames)
@@ -86,7 +86,7 @@ def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:
         for tilted in middle * np.exp(1j * np.radians([[0], [-25], [25]])):
             framings.append((np.column_stack([tilted.real, tilted.imag]) + size / 2, _LOOSE_COST))
         zoom = 160 / math.sqrt(size.prod())
-        found = at_one_scale(scaled(pixels, zoom), shipped_detector())
+        found = at_one_scale(scaled(pixels, zoom), shipped_detector()).packs
         boxes = found.boxes / zoom
         off_centre = np.square(centres(boxes) / size - 0.5).sum(1)
         prominent = np.argsort(-found.scores * np.exp(-10 * off_centre) * np.sqrt(areas(boxes)))[:2]

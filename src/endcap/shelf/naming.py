@@ -9,8 +9,8 @@ import numpy as np
 
 from endcap.catalog.index import Catalog
 from endcap.core.arrays import Array
-from endcap.core.audit import Status
 from endcap.core.boxes import sizes
+from endcap.core.facing import Status
 from endcap.models.matching import match_scores
 from endcap.shelf.neighbours import Neighbours
 from endcap.shelf.recognition import Readings

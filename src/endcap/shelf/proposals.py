@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from endcap.core.boxes import around
 from endcap.core.errors import EndcapError
 from endcap.core.methods import Method
 from endcap.core.progress import Progress
-from endcap.models.detector import detector_network
-from endcap.models.runtime import Network
-from endcap.shelf.detection import detect_packs
+from endcap.shelf.detection import Scan
 from endcap.shelf.exemplar import propose_by_exemplar
 from endcap.shelf.keypoints import PatternIndex, catalog_index
 from endcap.shelf.naming import name_alone
@@ -39,26 +36,21 @@ class Proposals:
         return Proposals(self.boxes[rows], self.scores[rows], shots, frames)
 
 
-def proposer(
-    method: Method, catalog: Catalog | None, detector: Path | None, progress: Progress
-) -> Callable[[Pixels], Proposals]:
+def proposer(method: Method, catalog: Catalog | None, progress: Progress) -> Callable[[Pixels, Scan], Proposals]:
     if method == "detector":
-        return partial(_by_detector, detector_network(detector))
+        return _by_detector
     if catalog is None:
         raise EndcapError(f"the {method} method needs a catalogue")
-    if detector:
-        raise EndcapError(f"the {method} method uses no detector")
     if method == "votes":
         return partial(_by_votes, catalog_index(catalog, "sift", progress))
     return partial(_by_exemplar, catalog_index(catalog, "orb", progress), catalog)
 
 
-def _by_detector(network: Network, photo: Pixels) -> Proposals:
-    found = detect_packs(photo, network)
-    return Proposals(found.boxes, found.scores)[found.scores >= _LEAST_SCORE]
+def _by_detector(photo: Pixels, scan: Scan) -> Proposals:
+    return Proposals(scan.packs.boxes, scan.packs.scores)[scan.packs.scores >= _LEAST_SCORE]
 
 
-def _by_votes(index: PatternIndex, photo: Pixels) -> Proposals:
+def _by_votes(index: PatternIndex, photo: Pixels, scan: Scan) -> Proposals:
     finds = find_by_votes(photo, index)
     frames = np.reshape([find.frame for find in finds], (-1, 4, 2))
     return Proposals(
@@ -66,7 +58,7 @@ def _by_votes(index: PatternIndex, photo: Pixels) -> Proposals:
     )
 
 
-def _by_exemplar(index: PatternIndex, catalog: Catalog, photo: Pixels) -> Proposals:
+def _by_exemplar(index: PatternIndex, catalog: Catalog, photo: Pixels, scan: Scan) -> Proposals:
     def classify(boxes: Boxes) -> tuple[Array, Array]:
         readings = read_packs(photo, boxes, catalog)
         skus = [None if verdict.status == "unknown" else verdict.skus[0] for verdict in name_alone(readings, catalog)]

@@ -1,4 +1,4 @@
-"""One photo through the stages: propose, recognise, select, name."""
+"""One photo through the stages: propose, recognise, select, name, and note what lies around."""
 
 from dataclasses import replace
 from itertools import repeat
@@ -9,16 +9,21 @@ import numpy as np
 
 from endcap.catalog.index import Catalog
 from endcap.core.arrays import Array, Boxes, Pixels
-from endcap.core.audit import Facing
 from endcap.core.boxes import areas, clipped, corners, sizes
 from endcap.core.errors import EndcapError
-from endcap.core.methods import Method, Recogniser, Suppression
+from endcap.core.facing import Facing
+from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
 from endcap.core.progress import Progress
+from endcap.io.images import read_picture
+from endcap.models.detector import detector_network
 from endcap.models.features import Looks
+from endcap.shelf.detection import Scan, scan
 from endcap.shelf.naming import Verdict, name_together
 from endcap.shelf.proposals import Proposals, proposer
 from endcap.shelf.recognition import looks_in, read_packs, refined_boxes
+from endcap.shelf.sighting import Sighting
 from endcap.shelf.suppression import graph, greedy
+from endcap.shelf.surroundings import sighting_of
 
 _SURELY_A_PACK = 0.5
 """A weaker proposal is reported only if the catalogue knows it."""
@@ -33,22 +38,34 @@ class Stages:
         method: Method,
         recogniser: Recogniser | None,
         suppression: Suppression | None,
+        gaps: GapMethod,
         detector: Path | None,
         progress: Progress,
     ) -> None:
-        for choice, choices in ((method, Method), (recogniser, Recogniser), (suppression, Suppression)):
+        for choice, choices in (
+            (method, Method),
+            (recogniser, Recogniser),
+            (suppression, Suppression),
+            (gaps, GapMethod),
+        ):
             if choice not in (None, *get_args(choices)):
                 raise EndcapError(f"{choice!r} is not one of {', '.join(get_args(choices))}")
         if recogniser == "votes" and method != "votes":
             raise EndcapError("the votes recogniser needs the votes method")
-        self._catalog = catalog
-        self._propose = proposer(method, catalog, detector, progress)
+        self._catalog, self._gaps, self._detector = catalog, gaps, detector_network(detector)
+        self._propose = proposer(method, catalog, progress)
         self._by_votes = method == "votes" and recogniser != "patches"
         self._suppress = greedy if suppression == "greedy" else graph
 
-    def facings(self, photo: Pixels) -> tuple[list[Facing], Looks | None]:
-        """In the pixels given, with each facing's look if any is unknown."""
-        proposals = self._propose(photo)
+    def sight(self, file: Path) -> tuple[Sighting, Looks | None]:
+        """With each facing's look, if any is unknown."""
+        picture = read_picture(file)
+        scanned = scan(picture.pixels, self._detector)
+        facings, looks = self._facings(picture.pixels, scanned)
+        return sighting_of(str(file), picture, facings, scanned, self._gaps), looks
+
+    def _facings(self, photo: Pixels, scanned: Scan) -> tuple[list[Facing], Looks | None]:
+        proposals = self._propose(photo, scanned)
         proposals = replace(proposals, boxes=clipped(proposals.boxes, *photo.shape[1::-1]))
         proposals = proposals[sizes(proposals.boxes).min(1) >= 4]
         if self._catalog is None:

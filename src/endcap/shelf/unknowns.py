@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from endcap.core.audit import PhotoAudit
+from endcap.core.audit import Audit, PhotoAudit
+from endcap.core.facing import Facing
 from endcap.models.features import VECTOR_DEPTH, Looks
 from endcap.models.matching import match_scores
 
@@ -22,7 +23,14 @@ class LookGroups:
         self._last_seen = np.zeros(_REMEMBERED, int)
         self._clock = 0
 
-    def join(self, look: Looks) -> int:
+    def assign(self, photo: PhotoAudit, looks: Looks | None) -> PhotoAudit:
+        facings = list(photo.facings)
+        for row in sorted(range(len(facings)), key=lambda row: -facings[row].confidence):  # The clearest found groups.
+            if looks is not None and facings[row].status == "unknown":
+                facings[row] = replace(facings[row], group=self._join(looks[row : row + 1]))
+        return replace(photo, facings=tuple(facings))
+
+    def _join(self, look: Looks) -> int:
         """The group of a single crop."""
         self._clock += 1
         nearest = np.argsort(self._vectors[: len(self._founders)] @ -look.vectors[0])[:_COMPARED].tolist()
@@ -35,8 +43,22 @@ class LookGroups:
         return self._founders[slot][0]
 
 
-def numbered_by_size(photos: list[PhotoAudit]) -> tuple[PhotoAudit, ...]:
+def numbered_by_size(audit: Audit) -> Audit:
     """Renumber the groups from 1, largest first."""
-    sizes = Counter(facing.group for photo in photos for facing in photo.facings if facing.group is not None)
+    sizes = Counter(facing.group for photo in audit.photos for facing in photo.facings if facing.group is not None)
     numbers: dict[int | None, int] = {group: number for number, (group, _) in enumerate(sizes.most_common(), start=1)}
-    return tuple(replace(p, facings=tuple(replace(f, group=numbers.get(f.group)) for f in p.facings)) for p in photos)
+
+    def renumbered(facings: tuple[Facing, ...]) -> tuple[Facing, ...]:
+        return tuple(replace(facing, group=numbers.get(facing.group)) for facing in facings)
+
+    bays = [
+        replace(
+            bay,
+            shelves=tuple(replace(shelf, facings=renumbered(shelf.facings)) for shelf in bay.shelves),
+            unshelved=renumbered(bay.unshelved),
+        )
+        for bay in audit.bays
+    ]
+    return replace(
+        audit, photos=tuple(replace(p, facings=renumbered(p.facings)) for p in audit.photos), bays=tuple(bays)
+    )

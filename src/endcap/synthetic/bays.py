@@ -16,7 +16,8 @@ from endcap.synthetic.canvas import Canvas
 from endcap.synthetic.chance import Dice
 from endcap.synthetic.lettering import Typefaces
 from endcap.synthetic.packs import Pack
-from endcap.synthetic.shelves import Scene, draw_bay
+from endcap.synthetic.painter import Scene
+from endcap.synthetic.shelves import draw_bay
 from endcap.synthetic.stocking import Family, Upkeep
 
 

@@ -78,3 +78,7 @@ def upright(x0: float, y0: float, x1: float, y1: float, z: float = 0) -> Array:
 
 def level(x0: float, x1: float, y: float, near: float, far: float) -> Array:
     return np.array([[x0, y, far], [x1, y, far], [x1, y, near], [x0, y, near]])
+
+
+def sideways(x: float, y0: float, y1: float, near: float, far: float) -> Array:
+    return np.array([[x, y0, near], [x, y0, far], [x, y1, far], [x, y1, near]])

@@ -23,12 +23,18 @@ class Unit:
 
 @dataclass
 class Shelf:
+    left: float
+    right: float
     top: float
     floor: float
     pack_height: float
     units: list[Unit] = field(default_factory=list)
     gaps: list[tuple[float, float]] = field(default_factory=list)
     runs: list[tuple[float, float, Pack]] = field(default_factory=list)
+
+    def leave_empty(self, start: float, end: float) -> None:
+        joined = self.gaps and self.gaps[-1][1] == start
+        self.gaps.append((self.gaps.pop()[0] if joined else start, end))
 
 
 @dataclass(frozen=True)
@@ -44,14 +50,18 @@ class Upkeep:
     @classmethod
     def random(cls, dice: Dice) -> "Upkeep":
         spacing = dice.choice([0.0, 0.01, 0.03, 0.06, dice.uniform(0, 0.35)])
-        gap_share = dice.choice([0, 0.05, 0.1, 0.25, 0.03, 0, 0.6])
+        gap_share = dice.choice([0, 0.05, 0.1, 0.1, 0.15, 0.25, 0.03, 0.15, 0, 0.6])
         return cls(dice.spread(0.2, 2), gap_share, spacing, dice.choice([1, 2, 3, 4, 8]), dice.chance(0.05))
 
 
-def stock_shelf(families: Sequence[Family], left: float, right: float, top: float, upkeep: Upkeep, dice: Dice) -> Shelf:
+def stock_shelf(
+    families: Sequence[Family], span: tuple[float, float], top: float, heights: Dice, upkeep: Upkeep, dice: Dice
+) -> Shelf:
+    """The same families and `heights` give the same clearance."""
+    left, right = span
     tallest = max(pack.height_mm for family in families for pack in family)
-    tiers = dice.choice([1, 1, 2, 2, 3]) if tallest < 190 and not upkeep.hanging else 1
-    shelf = Shelf(top, top + tallest * tiers + dice.spread(8, 110), tallest * tiers)
+    tiers = heights.choice([1, 1, 1, 2, 2, 3]) if tallest < 190 and not upkeep.hanging else 1
+    shelf = Shelf(left, right, top, top + tallest * tiers + heights.spread(8, 150), tallest * tiers)
     x, family = left + dice.uniform(0, 20), dice.choice(families)
     while True:
         family = dice.choice(families) if dice.chance(0.4) else family
@@ -59,13 +69,19 @@ def stock_shelf(families: Sequence[Family], left: float, right: float, top: floa
         pitch = pack.width_mm * (1 + upkeep.spacing) + 1
         if pack.shape == "bag" and upkeep.disorder and not upkeep.hanging:
             pitch *= dice.uniform(0.62, 1)
-        count = min(dice.randint(1, upkeep.longest_run), int((right - x) / pitch))
+        if upkeep.disorder and 0.5 * pitch < right - x < pitch:  # Stores find something to fill the last space.
+            pack, pitch = resized(pack, (right - x) / pitch), (right - x) * 0.999
+        empty = dice.chance(upkeep.gap_share)
+        count = min(1 if empty and dice.chance(0.5) else dice.randint(1, upkeep.longest_run), int((right - x) / pitch))
         if count < 1:
+            if not shelf.runs or right - x > 0.9 * shelf.runs[-1][2].width_mm:
+                shelf.leave_empty(x, right)
             return shelf
         end = x + count * pitch
-        if dice.chance(upkeep.gap_share):
-            joined = shelf.gaps and shelf.gaps[-1][1] == x
-            shelf.gaps.append((shelf.gaps.pop()[0] if joined else x, end))
+        if empty:
+            shelf.leave_empty(x, end)
+            if upkeep.disorder and dice.chance(0.2):  # A stray right at the back fills no gap.
+                shelf.units.append(Unit(pack, Placement(dice.uniform(x, end), shelf.floor, dice.uniform(330, 400)), 4))
         else:
             stackable = pack.shape in ("box", "can", "tub", "jar", "multipack")
             for column in range(count):

@@ -15,11 +15,12 @@ from endcap.training.backbone import Backbone, conv, doubled
 from endcap.training.examples import LabelledShelf, unpacked
 
 _STRIDE, _CROP, _BATCH = 8, 320, 8
-_KIND_WEIGHTS = (1.0, 0.2, 0.2)  # packs, gaps, price labels
+_KIND_WEIGHTS = (1.0, 0.4, 0.1)  # packs, gaps, price labels
+_REGION_WEIGHTS = (1.0, 4.0, 2.0, 2.0)  # shelf edges, empty shelf, obstacles, seams
 
 
 class Detector(nn.Module):
-    """Per 8 x 8 cell: a score and four distances each for pack, gap and price label, and a shelf edge score."""
+    """Per 8 x 8 cell: a score and four distances each for pack, gap and price label, and a score per region."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,26 +29,28 @@ class Detector(nn.Module):
         self.from_16, self.from_8, self.from_4 = conv(112, 96), conv(40, 64), conv(24, 64, 3, 2)
         self.mix_16 = nn.Sequential(nn.ReLU(), conv(96, 96, 3), nn.ReLU(), conv(96, 64, 3))
         self.mix_8 = nn.Sequential(nn.ReLU(), conv(64, 64, 3), nn.ReLU(), conv(64, 64, 3), nn.ReLU())
-        self.head = conv(64, 16)
+        self.head = conv(64, 19)
         with torch.no_grad():
             assert self.head.bias is not None
-            self.head.bias[:4] = -3
+            self.head.bias[:7] = -3
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         _, at_4, at_8, _, at_16, at_32 = self.backbone(pixels)
         coarse = self.mix_16(self.from_16(at_16) + doubled(self.from_32(at_32)))
-        maps = self.head(self.mix_8(self.from_8(at_8) + self.from_4(at_4) / 2 + doubled(coarse)))
-        return maps[:, :3], 24 * maps[:, 4:].clamp(-4, 4).exp(), maps[:, 3:4]
+        features = self.mix_8(self.from_8(at_8) + self.from_4(at_4) / 2 + doubled(coarse))
+        maps = self.head(features)
+        return maps[:, :3], 24 * maps[:, 7:].clamp(-4, 4).exp(), maps[:, 3:7], features
 
 
 def detector_loss(shelves: Sequence[LabelledShelf], network: nn.Module, dice: Dice, device: torch.device) -> Tensor:
     batch = [_example(dice.choice(shelves), dice) for _ in range(_BATCH)]
-    pixels, true_reaches, centrality, counted, true_edges = (
+    pixels, true_reaches, centrality, counted, true_regions = (
         torch.from_numpy(np.stack(part)).to(device).float() for part in zip(*batch, strict=True)
     )
-    scores, reaches, edges = network(pixels.permute(0, 3, 1, 2))
+    scores, reaches, regions, _ = network(pixels.permute(0, 3, 1, 2))
     reaches = reaches.unflatten(1, (3, 4)).permute(0, 1, 3, 4, 2)
-    total = functional.binary_cross_entropy_with_logits(edges[:, 0], true_edges.clamp(min=0), (true_edges >= 0).float())
+    known = (true_regions >= 0) * pixels.new_tensor(_REGION_WEIGHTS) * len(_REGION_WEIGHTS)
+    total = functional.binary_cross_entropy_with_logits(regions.permute(0, 2, 3, 1), true_regions.clamp(min=0), known)
     for kind, kind_weight in enumerate(_KIND_WEIGHTS):
         inside = centrality[:, kind] > 0
         weight = centrality[:, kind][inside]
@@ -77,7 +80,7 @@ def _overlaps(found: Tensor, true: Tensor) -> tuple[Tensor, Tensor]:
 def _example(shelf: LabelledShelf, dice: Dice) -> tuple[Array, Array, Array, Array, Array]:
     source = unpacked(shelf.jpeg)
     size = np.array(source.shape[1::-1])
-    scale = dice.spread(0.86, 1.2) * dice.spread(0.85, 1.18) ** np.array([1, -1])
+    scale = dice.spread(0.86, 1.2) * dice.spread(0.85, 1.25) ** np.array([1, -1])
     shift = (_CROP - size * scale) * [dice.random(), dice.random()]
     if dice.chance(0.3):
         scale[0], shift[0] = -scale[0], _CROP - shift[0]
@@ -103,11 +106,11 @@ def _example(shelf: LabelledShelf, dice: Dice) -> tuple[Array, Array, Array, Arr
         _mark(cut[kept], reaches[kind], centrality[kind])
     counted[centrality > 0] = 1
 
-    edges: Array = np.full((cells, cells), -1, np.float32)
-    if shelf.shelf_edges is not None:
-        moved = cv2.warpAffine(cv2.resize(shelf.shelf_edges, source.shape[1::-1]), warp, (_CROP, _CROP))
-        edges = cv2.resize(moved, (cells, cells), interpolation=cv2.INTER_AREA) / np.float32(255)
-    return photographed(pixels, dice), reaches, centrality, counted, edges
+    regions: Array = np.full((cells, cells, len(_REGION_WEIGHTS)), -1, np.float32)
+    if shelf.regions is not None:
+        moved = cv2.warpAffine(cv2.resize(shelf.regions, source.shape[1::-1]), warp, (_CROP, _CROP))
+        regions = cv2.resize(moved, (cells, cells), interpolation=cv2.INTER_AREA) / np.float32(255)
+    return photographed(pixels, dice), reaches, centrality, counted, regions
 
 
 def _moved(boxes: Boxes, scale: Array, shift: Array) -> Boxes:

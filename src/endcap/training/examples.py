@@ -31,14 +31,14 @@ def unpacked(jpeg: Array) -> Pixels:
 
 @dataclass(frozen=True)
 class LabelledShelf:
-    """A user's photo says nothing of gaps, price labels or shelf edges, so those are None."""
+    """A user's photo says nothing of gaps, price labels or regions, so those are None."""
 
     jpeg: Array
     packs: Boxes
     ignored: Boxes
     gaps: Boxes | None = None
     price_labels: Boxes | None = None
-    shelf_edges: Array | None = None
+    regions: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,13 @@ def draw_shelves(seed: int, faces: Typefaces) -> list[LabelledShelf]:
     families = [draw_family(dice, faces, dice.randint(1, 3)) for _ in range(70)]
     shelves = []
     for _ in range(100):
-        scene = random_scene(
-            families, 384, dice.spread(52, 170) if dice.chance(0.8) else dice.spread(150, 340), dice, faces
-        )
+        pack_px = dice.spread(*dice.choices([(30, 64), (52, 170), (150, 340)], [40, 48, 12])[0])
+        scene = random_scene(families, 384, pack_px, dice, faces)
         boxes = np.array([facing.box for facing in scene.facings], np.float32).reshape(-1, 4)
         visible = np.array([facing.visible for facing in scene.facings])
         packs, ignored = boxes[visible >= 0.35], boxes[(visible < 0.35) & (visible > 0.15)]
-        edges = cv2.resize(scene.shelf_edges, (96, 96), interpolation=cv2.INTER_AREA)
-        shelves.append(LabelledShelf(packed(scene.pixels), packs, ignored, scene.gaps, scene.price_labels, edges))
+        regions = cv2.resize(scene.regions, (96, 96), interpolation=cv2.INTER_AREA)
+        shelves.append(LabelledShelf(packed(scene.pixels), packs, ignored, scene.gaps, scene.price_labels, regions))
     return shelves
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from endcap.core.progress import Progress, silent
@@ -24,17 +25,18 @@ from endcap.training.export import export, load_exported
 from endcap.training.features import Families, Features, features_loss
 from endcap.training.loop import Schedule, fit
 from endcap.training.own_labels import labelled_tiles
+from endcap.training.superpixels import GapNetworks, draw_graphs, gap_loss, with_svm
 from endcap.training.verifier import Verifier, draw_trials, verifier_loss
 
 Example = TypeVar("Example")
 
 
 def train_detector(out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent) -> None:
-    schedule = Schedule(steps or 4000, 1.2e-3, 5e-3)
+    schedule = Schedule(steps or 10_000, 1.2e-3, 5e-3)
     with _workshop(out, "detector", schedule, fonts) as folder:
         network = Detector()
         network.backbone.load_imagenet()
-        shelves = _drawn(draw_shelves, math.ceil(schedule.steps / 80), fonts, folder, progress)
+        shelves = _drawn(draw_shelves, math.ceil(schedule.steps / 100), fonts, folder, progress)
         export(
             fit(network, partial(detector_loss, shelves), schedule, folder / "checkpoint.pt", progress),
             detector.OUTPUTS,
@@ -85,6 +87,19 @@ def train_verifier(out: Path, steps: int | None = None, fonts: Path | None = Non
         trials = _drawn(draw_trials, math.ceil(schedule.steps / 125), fonts, folder, progress)
         trained = fit(Verifier(), partial(verifier_loss, trials), schedule, folder / "checkpoint.pt", progress)
         export(trained, verifier.OUTPUTS, out, EVIDENCE_CHANNELS)
+
+
+def train_superpixels(
+    out: Path, steps: int | None = None, fonts: Path | None = None, progress: Progress = silent
+) -> None:
+    """It reads the shipped detector's features, so it must be trained again whenever they change."""
+    schedule = Schedule(steps or 2000, 3e-3, 0)
+    with _workshop(out, detector.shipped_detector().fingerprint, schedule, fonts) as folder:
+        graphs = _drawn(draw_graphs, math.ceil(schedule.steps / 400), fonts, folder, progress)
+        trained = fit(GapNetworks(), partial(gap_loss, graphs), schedule, folder / "checkpoint.pt", progress)
+        weights = {name: values.astype(np.float16) for name, values in with_svm(trained, graphs, progress).items()}
+        with whole_file(out) as draft, draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, **weights)
 
 
 @contextmanager

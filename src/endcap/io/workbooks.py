@@ -1,0 +1,61 @@
+"""Writes tables as XLSX, in which text stays text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from endcap.core.errors import EndcapError
+from endcap.io.files import whole_file
+from endcap.io.tables import write_csv
+
+_MOST_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def write_table(path: Path, table: Table) -> None:
+    if path.suffix.lower() == ".xlsx":
+        write_workbook(path, [table])
+    elif path.suffix.lower() == ".csv":
+        write_csv(path, table.header, table.rows)
+    else:
+        raise EndcapError(f"{path}: name a .csv or .xlsx file")
+
+
+def write_workbook(path: Path, tables: Sequence[Table]) -> None:
+    """A table too long for one sheet goes on in the next. A column whose name starts with "share" shows per cent."""
+    with whole_file(path) as draft:
+        book = Workbook(draft, {"constant_memory": True})
+        bold, per_cent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
+        for table in tables:
+            for start in range(0, max(len(table.rows), 1), _MOST_ROWS):
+                sheet = book.add_worksheet(f"{table.name} {start // _MOST_ROWS + 1}" if start else table.name)
+                sheet.add_write_handler(str, _as_text)
+                rows = table.rows[start : start + _MOST_ROWS]
+                for column, title in enumerate(table.header):
+                    width = max(len(str(row[column] or "")) for row in [table.header, *rows[:200]])
+                    sheet.set_column(
+                        column, column, min(width, 70) + 3, per_cent if title.startswith("share") else None
+                    )
+                sheet.freeze_panes(1, 0)
+                sheet.autofilter(0, 0, len(rows), len(table.header) - 1)
+                for number, row in enumerate([table.header, *rows]):
+                    sheet.write_row(number, 0, row, None if number else bold)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from error
+
+
+def _as_text(sheet: Any, row: int, column: int, text: str, style: object = None) -> int:
+    """Left alone, text that looks like a formula or a link would become one."""
+    return int(sheet.write_string(row, column, text.encode(errors="backslashreplace").decode(), style)) if text else 0

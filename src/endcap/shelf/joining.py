@@ -1,0 +1,100 @@
+"""Places overlapping photos of a bay in one plane, whatever their order."""
+
+import hashlib
+from itertools import combinations
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from endcap.core.arrays import Array
+from endcap.core.boxes import corners, sizes
+from endcap.core.planes import moved, shift, zoom
+from endcap.core.progress import Progress, silent
+from endcap.core.threads import each
+from endcap.shelf.overlaps import Features, Overlap, find_overlap
+from endcap.shelf.sighting import Sighting
+
+_POINTS = 24
+_STRAIGHTNESS = 0.1
+"""How much each photo's own straightening counts, against a pixel of misfit between photos."""
+_Links = dict[tuple[int, int], Array]
+"""For a pair of photos, n x 2 x 2 places that are the same in both."""
+
+
+def join(sightings: list[Sighting], progress: Progress) -> list[tuple[list[Sighting], list[Array]]]:
+    """The groups that are surely joined, largest first, each photo with its map to the group's plane."""
+    sightings = sorted(sightings, key=lambda one: hashlib.sha256(one.grey.tobytes()).digest())  # Names must not matter.
+    features = [f for f in each(lambda one: Features.of(one.grey), sightings, silent, "") if isinstance(f, Features)]
+    pairs = list(combinations(range(len(sightings)), 2))
+    found = each(lambda pair: find_overlap(features[pair[0]], features[pair[1]]), pairs, progress, "Joining photos")
+    overlaps = {pair: overlap for pair, overlap in zip(pairs, found, strict=True) if isinstance(overlap, Overlap)}
+
+    placements, links = [one.straightening for one in sightings], {}
+    groups = [{number} for number in range(len(sightings))]
+    for (a, b), overlap in sorted(overlaps.items(), key=lambda item: -item[1].agreement - 0.02 * np.log(item[1].tiles)):
+        from_a, from_b = (sightings[n].from_map(sightings[n].grey) for n in (a, b))
+        some = overlap.points[
+            np.argsort(overlap.points[:, 0].sum(1))[np.linspace(0, len(overlap.points) - 1, _POINTS).astype(int)]
+        ]
+        points = np.stack([moved(from_a, some[:, 0]), moved(from_b, some[:, 1])], axis=1)
+        here, there = moved(placements[a], points[:, 0]), moved(placements[b], points[:, 1])
+        if groups[a] is not groups[b]:
+            onto_a = _level_fit(there, here)
+            for number in groups[b]:
+                placements[number] = onto_a @ placements[number]
+            groups[a] |= groups[b]
+            groups = [groups[a] if number in groups[a] else group for number, group in enumerate(groups)]
+            links[a, b] = points
+            _adjust(sorted(groups[a]), sightings, placements, links)
+        elif np.median(np.linalg.norm(here - there, axis=1)) < 0.03 * sizes(sightings[a].frame).max():
+            links[a, b] = points  # It closes a loop. One that does not is a match between identical packs.
+    joined = sorted({tuple(sorted(group)) for group in groups}, key=lambda group: (-len(group), group))
+    for group in joined:
+        _adjust(list(group), sightings, placements, links)
+    return [([sightings[n] for n in group], [placements[n] for n in group]) for group in joined]
+
+
+def _level_fit(source: Array, target: Array) -> Array:
+    """The zoom and shift that bring one set of points onto the other."""
+    scale = float(np.sqrt(target.var(0).sum() / source.var(0).sum()))
+    return np.asarray(shift(*target.mean(0)) @ zoom(scale) @ shift(*-source.mean(0)))
+
+
+def _adjust(group: list[int], sightings: list[Sighting], placements: list[Array], links: _Links) -> None:
+    """Move the group's photos until their shared places meet, keeping each about as straight as it was found."""
+    pairs = [pair for pair in links if pair[0] in group]
+    if not pairs:
+        return
+    a, b = (np.array([group.index(pair[side]) for pair in pairs]) for side in (0, 1))
+    frames = np.vstack([corners(sightings[n].frame) for n in group])
+    units = np.array([zoom(2 / frame.max()) @ shift(*-frame.mean(0)) for frame in frames])
+    starts = np.array([placements[n] for n in group]) @ np.linalg.inv(units)
+    shared = np.array([links[pair] for pair in pairs])
+    here, there, outline = (
+        _all_moved(units[a], shared[:, :, 0]),
+        _all_moved(units[b], shared[:, :, 1]),
+        _all_moved(units, frames),
+    )
+    straight = np.array([moved(sightings[n].straightening, frame) for n, frame in zip(group, frames, strict=True)])
+    straight -= straight.mean(1, keepdims=True)
+
+    def matrices(changes: Array) -> Array:
+        return np.asarray(starts @ (np.eye(3) + np.pad(changes.reshape(-1, 8), ((0, 0), (0, 1))).reshape(-1, 3, 3)))
+
+    def misfits(changes: Array) -> Array:
+        now = matrices(changes)
+        placed = _all_moved(now, outline)
+        placed -= placed.mean(1, keepdims=True)
+        scales = np.sqrt(np.square(placed).sum((1, 2)) / np.square(straight).sum((1, 2)))[:, None, None]
+        apart = (_all_moved(now[a], here) - _all_moved(now[b], there)) / np.sqrt(scales[a] * scales[b])
+        held = 1000 * changes[[2, 5]], 1000 * np.log(scales).mean(keepdims=True).ravel()
+        return np.concatenate([apart.ravel(), _STRAIGHTNESS * (placed / scales - straight).ravel(), *held])
+
+    changes = least_squares(misfits, np.zeros(8 * len(group)), loss="soft_l1", f_scale=4, max_nfev=8, ftol=1e-3).x
+    for number, matrix in zip(group, matrices(changes) @ units, strict=True):
+        placements[number] = matrix
+
+
+def _all_moved(matrices: Array, points: Array) -> Array:
+    mapped = points @ matrices[:, :, :2].transpose(0, 2, 1) + matrices[:, None, :, 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])

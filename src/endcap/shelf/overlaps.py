@@ -1,0 +1,129 @@
+"""Finds how two photos overlap, unless a run of identical packs leaves that in doubt."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import faiss
+import numpy as np
+
+from endcap.core.arrays import Array, Pixels
+from endcap.core.boxes import as_boxes, corners
+from endcap.core.planes import moved, shift, slopes, zoom
+from endcap.shelf.keypoints import Keypoints, find_keypoints
+
+_NEIGHBOURS, _MOST_BITS, _SLACK_BITS = 3, 56, 10
+_GUESSES, _LEAST_POINTS, _TILE = 5, 10, 16
+_AGREEMENT, _LEAD, _LEAST_TILES = 0.6, 0.6, 10
+
+
+@dataclass(frozen=True)
+class Features:
+    keypoints: Keypoints
+    detail: Array
+    """The picture at half size, less its slow changes of light."""
+    outline: Array
+
+    @classmethod
+    def of(cls, grey: Pixels) -> "Features":
+        # Keypoints stay clear of the edge, and that is just where photos overlap.
+        padded = cv2.cvtColor(cv2.copyMakeBorder(grey, *[12] * 4, cv2.BORDER_REPLICATE), cv2.COLOR_GRAY2RGB)
+        keypoints = find_keypoints(padded, "orb", 2500)
+        keypoints.xy[:] -= 12
+        half = cv2.pyrDown(grey).astype(np.float32)
+        return cls(keypoints, half - cv2.blur(half, (9, 9)), corners(as_boxes([0, 0, *grey.shape[::-1]]))[0])
+
+
+@dataclass(frozen=True)
+class Overlap:
+    matrix: Array
+    """From the first picture to the second."""
+    points: Array
+    """n x 2 x 2: places in the first and the same in the second."""
+    agreement: float
+    tiles: int
+
+
+def find_overlap(one: Features, other: Features) -> Overlap | None:
+    """Each shift that the keypoints suggest is tried on the pixels. One must fit clearly better than all the rest."""
+    tried = [found for guess in _guesses(one, other) if (found := _tried(one, other, *guess))]
+    best = max(tried, key=lambda overlap: overlap.agreement, default=None)
+    if best is None or best.agreement < _AGREEMENT:
+        return None
+    for rival in tried:
+        elsewhere = np.linalg.norm(moved(rival.matrix, best.points[:, 0]) - best.points[:, 1], axis=1)
+        if np.median(elsewhere) > 12 and 1 - best.agreement > _LEAD * (1 - rival.agreement) - 0.01:
+            return None
+    return best
+
+
+def _guesses(one: Features, other: Features) -> Iterator[tuple[Array, Array]]:
+    """A homography and its matches, for each of the largest sets that agree."""
+    if min(len(one.keypoints), len(other.keypoints)) < _LEAST_POINTS:
+        return
+    bits, rows = faiss.knn_hamming(one.keypoints.descriptors, other.keypoints.descriptors, _NEIGHBOURS)
+    # Identical packs match each other equally well, so every near-best match is kept.
+    here, rank = np.nonzero((bits <= _MOST_BITS) & (bits <= bits[:, :1] + _SLACK_BITS))
+    there = rows[here, rank]
+    upright = np.cos(one.keypoints.angles[here] - other.keypoints.angles[there]) > 0.85
+    pairs = np.stack([one.keypoints.xy[here], other.keypoints.xy[there]], axis=1)[upright]
+    free = np.ones(len(pairs), bool)
+    for _ in range(_GUESSES):
+        if free.sum() < _LEAST_POINTS:
+            return
+        sources, targets = np.ascontiguousarray(pairs[free].transpose(1, 0, 2))
+        affine, _ = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=6, maxIters=2500)
+        if affine is None:
+            return
+        matrix = np.vstack([affine, [0, 0, 1]])
+        for tolerance in (12, 12, 8):
+            near = np.linalg.norm(moved(matrix, pairs[:, 0]) - pairs[:, 1], axis=1) < tolerance
+            if (near & free).sum() < _LEAST_POINTS:
+                return
+            matrix = _fitted(pairs[near], matrix)
+        free &= ~near
+        yield matrix, pairs[near]
+
+
+def _fitted(pairs: Array, start: Array) -> Array:
+    """Points a few pixels off are outvoted. A narrow strip fixes no perspective, so it is held near the start."""
+    middle = pairs[:, 0].mean(0)
+    anchors = middle + 150 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    pairs = np.vstack([pairs, np.stack([anchors, moved(start, anchors)], axis=1)])
+    to_unit = [zoom(1 / 300) @ shift(*-pairs[:, side].mean(0)) for side in (0, 1)]
+    source, target = (moved(to_unit[side], pairs[:, side]) for side in (0, 1))
+    plain = np.column_stack([source, np.ones(len(source))])
+    terms = np.stack([np.hstack([np.kron(np.eye(2)[axis], plain), -target[:, [axis]] * source]) for axis in (0, 1)], 1)
+    weights = np.ones(len(pairs))
+    for _ in range(3):
+        weights[-4:] = 0.01
+        weighted = (terms * weights[:, None, None]).reshape(-1, 8)
+        fit = np.linalg.solve(weighted.T @ terms.reshape(-1, 8), weighted.T @ target.ravel())
+        weights = 1 / (1 + np.square(terms @ fit - target).sum(1) * (300 / 1.5) ** 2)
+    return np.asarray(np.linalg.inv(to_unit[1]) @ np.append(fit, 1).reshape(3, 3) @ to_unit[0])
+
+
+def _tried(one: Features, other: Features, matrix: Array, pairs: Array) -> Overlap | None:
+    """How alike the two pictures are, tile by tile, wherever the guess makes them overlap."""
+    local = slopes(matrix, pairs[:, 0].mean(0, keepdims=True))[0]
+    if not (0.1 < np.linalg.det(local) < 10 and np.linalg.cond(local) < 1.7 and local[0, 0] > 2 * abs(local[0, 1])):
+        return None
+    size, to_halves = one.detail.shape[::-1], zoom(0.5) @ matrix @ zoom(2)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    laid = cv2.warpPerspective(other.detail, to_halves, size, flags=flags)
+    covered = _tile_means((laid != 0).astype(np.float32)) > 0.7
+    own = one.detail * (laid != 0)
+    energies = _tile_means(own**2), _tile_means(laid**2)
+    telling = covered & (np.maximum(*energies) > 0.15 * np.mean(own**2) / max(covered.mean(), 1e-6))
+    if telling.sum() < _LEAST_TILES:
+        return None
+    # Packs stand at different depths, so each tile may slip a little.
+    products = np.max([_tile_means(own * np.roll(laid, (dy - 1, dx - 1), (0, 1))) for dy, dx in np.ndindex(3, 3)], 0)
+    likeness = (products / np.sqrt(energies[0] * energies[1] + 1e-3))[telling].clip(0, 1)
+    close = np.linalg.norm(moved(matrix, pairs[:, 0]) - pairs[:, 1], axis=1) < 4
+    return Overlap(matrix, pairs[close], float(likeness.mean()), int(telling.sum())) if close.sum() >= 8 else None
+
+
+def _tile_means(picture: Array) -> Array:
+    rows, columns = (max(1, side // _TILE) for side in picture.shape)
+    return cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)

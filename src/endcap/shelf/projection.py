@@ -1,0 +1,53 @@
+"""Marks in a photo what was found in its bay."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from endcap.core.audit import PhotoAudit
+from endcap.core.bay import Bay, Shelf, View
+from endcap.core.facing import Facing, Gap, Stretch
+from endcap.core.planes import moved
+
+_LEAST_SHARE = 0.15
+
+
+def onto_photo(bay: Bay, view: View, photo: PhotoAudit, counterparts: list[Facing | None]) -> PhotoAudit:
+    """`counterparts` has the bay's facing for each of the photo's."""
+    facings = [
+        replace(facing, shelf=same.shelf, position=same.position, tier=same.tier) if same else facing
+        for facing, same in zip(photo.facings, counterparts, strict=True)
+    ]
+    facings.sort(key=lambda f: (f.shelf or np.inf, f.position or 0, f.tier or 0, f.box))
+    return replace(
+        photo,
+        facings=tuple(facings),
+        gaps=_gaps_in(bay, view),
+        shelves=_in_view(view, [part for shelf in bay.shelves for part in _between_seams(shelf, bay.seams)]),
+        not_visible=_in_view(view, [stretch for shelf in bay.shelves for stretch in shelf.not_visible]),
+    )
+
+
+def _gaps_in(bay: Bay, view: View) -> tuple[Gap, ...]:
+    gaps = []
+    for gap in bay.gaps:
+        box, share = view.box_of(gap.box)
+        if share > _LEAST_SHARE:
+            outline = moved(np.linalg.inv(view.to_bay), np.reshape(gap.outline, (-1, 2))).clip(box[:2], box[2:])
+            gaps.append(replace(gap, box=box, outline=tuple(map(tuple, outline.round(1).tolist()))))
+    return tuple(gaps)
+
+
+def _in_view(view: View, stretches: list[Stretch]) -> tuple[Stretch, ...]:
+    seen = [(stretch, *view.box_of(stretch.box)) for stretch in stretches]
+    return tuple(replace(stretch, box=box) for stretch, box, share in seen if share > _LEAST_SHARE)
+
+
+def _between_seams(shelf: Shelf, seams: tuple[float, ...]) -> Iterator[Stretch]:
+    """A shelf that runs on level through several fixtures is a board in each."""
+    x0, y0, x1, y1 = shelf.box
+    margin = 0.5 * (y1 - y0)
+    for left, right in pairwise([x0, *(x for x in seams if x0 + margin < x < x1 - margin), x1]):
+        yield Stretch((left, y0, right, y1), shelf.confidence, shelf.number)

@@ -1,0 +1,76 @@
+"""Notes what a photo shows besides its packs: empty shelf, things in the way, the camera's angle and its faults."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from endcap.core.arrays import Array, Pixels
+from endcap.core.audit import PhotoAudit
+from endcap.core.boxes import as_boxes
+from endcap.core.facing import Facing, Outline
+from endcap.core.methods import GapMethod
+from endcap.core.pixels import scaled, shrunk, stretched
+from endcap.core.planes import zoom
+from endcap.io.images import Picture
+from endcap.models.detector import EMPTY, OBSTACLES
+from endcap.shelf.detection import Scan
+from endcap.shelf.retakes import retakes
+from endcap.shelf.sighting import Sighting
+from endcap.shelf.straightening import straightening
+from endcap.shelf.superpixels import gap_mask
+
+_JOINING_SIDE, _LINES_SIDE = 800, 480
+_OBSTACLE, _NEAR_OBSTACLE = 0.7, 0.25
+
+
+def sighting_of(file: str, picture: Picture, facings: list[Facing], scan: Scan, gaps: GapMethod) -> Sighting:
+    """The facings and the scan are in the picture's pixels, and the sighting is in the original's."""
+    pixels, size_wh = picture.pixels, np.array([picture.width, picture.height])
+    grey = cv2.cvtColor(shrunk(pixels, _JOINING_SIDE), cv2.COLOR_RGB2GRAY)
+    lines = shrunk(grey, _LINES_SIDE)
+    straight, degrees = straightening(lines)
+    from_lines = zoom(*(size_wh / lines.shape[::-1]))
+    photo = PhotoAudit(
+        file,
+        picture.width,
+        picture.height,
+        tuple(_zoomed(facing, *(size_wh / pixels.shape[1::-1]).tolist()) for facing in facings),
+        obstacles=_obstacles(scan.regions[..., OBSTACLES], size_wh),
+        retakes=retakes(pixels, as_boxes([facing.box for facing in facings]), degrees),
+    )
+    regions = scan.regions.copy()
+    regions[..., EMPTY] = _emptiness(pixels, scan, gaps)
+    return Sighting(photo, regions, from_lines @ straight @ np.linalg.inv(from_lines), grey)
+
+
+def _emptiness(pixels: Pixels, scan: Scan, method: GapMethod) -> Array | float:
+    """The chance that each cell shows empty shelf, should no pack be found there."""
+    rows, columns = scan.regions.shape[:2]
+    if method == "holes":
+        return 1.0
+    if method == "superpixels":
+        return stretched(gap_mask(scaled(pixels, min(scan.scale, 3))), columns, rows)
+    boxed = np.zeros((rows, columns), np.float32)
+    cells = (scan.gaps.boxes * np.tile(np.divide((columns, rows), pixels.shape[1::-1]), 2)).round().astype(int)
+    for (x0, y0, x1, y1), score in zip(cells, scan.gaps.scores, strict=True):
+        boxed[y0:y1, x0:x1] = boxed[y0:y1, x0:x1].clip(score)
+    return boxed if method == "detector" else (boxed + scan.regions[..., EMPTY]) / 2
+
+
+def _obstacles(chances: Array, size_wh: Array) -> tuple[Outline, ...]:
+    """Drawn generously around each sure one, since a face must not be left out."""
+    count, labels = cv2.connectedComponents((chances > _NEAR_OBSTACLE).astype(np.uint8))
+    sure = np.bincount(labels[chances > _OBSTACLE], minlength=count) > 0.002 * chances.size
+    mask = cv2.dilate(sure[labels].astype(np.uint8), np.ones((3, 3)))
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cell = size_wh / (np.array(chances.shape[::-1]) - 1).clip(1)
+    return tuple(tuple(map(tuple, (cv2.approxPolyDP(c, 1, True)[:, 0] * cell).round().tolist())) for c in contours)
+
+
+def _zoomed(facing: Facing, across: float, down: float) -> Facing:
+    def point(x: float, y: float) -> tuple[float, float]:
+        return round(x * across, 1), round(y * down, 1)
+
+    frame = facing.frame and tuple(point(*corner) for corner in facing.frame)
+    return replace(facing, box=(*point(*facing.box[:2]), *point(*facing.box[2:])), frame=frame)
