@@ -29,7 +29,7 @@ def lay_out(sightings: list[Sighting], placements: list[Array]) -> tuple[Bay, li
     height = float(np.median(sizes(boxes)[:, 1])) if facings else size_wh.max() / 10
     maps = bay_maps(sightings, to_bay, size_wh, float(np.median(np.sqrt(areas(boxes)))) if facings else height)
 
-    rails = stand_packs(boxes, trace_rails(maps, height))
+    rails = stand_packs(boxes, trace_rails(maps, boxes, height))
     rails = [rail for rail in rails if _is_a_shelf(rail, rails, facings, maps, height)]
     spans = {rail: _span(rail, boxes) for rail in rails}
     shelves, numbers = [], count(1)

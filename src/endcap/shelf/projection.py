@@ -12,6 +12,8 @@ from endcap.core.facing import Facing, Gap, Stretch
 from endcap.core.planes import moved
 
 _LEAST_SHARE = 0.15
+_STUB = 0.25
+"""Of the widest board. Anything shorter is the end of the next bay's."""
 
 
 def onto_photo(bay: Bay, view: View, photo: PhotoAudit, counterparts: list[Facing | None]) -> PhotoAudit:
@@ -21,11 +23,13 @@ def onto_photo(bay: Bay, view: View, photo: PhotoAudit, counterparts: list[Facin
         for facing, same in zip(photo.facings, counterparts, strict=True)
     ]
     facings.sort(key=lambda f: (f.shelf or np.inf, f.position or 0, f.tier or 0, f.box))
+    boards = [part for shelf in bay.shelves for part in _between_seams(shelf, bay.seams)]
+    widest = max((board.box[2] - board.box[0] for board in boards), default=0)
     return replace(
         photo,
         facings=tuple(facings),
         gaps=_gaps_in(bay, view),
-        shelves=_in_view(view, [part for shelf in bay.shelves for part in _between_seams(shelf, bay.seams)]),
+        shelves=_in_view(view, [board for board in boards if board.box[2] - board.box[0] > _STUB * widest]),
         not_visible=_in_view(view, [stretch for shelf in bay.shelves for stretch in shelf.not_visible]),
     )
 

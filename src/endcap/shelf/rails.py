@@ -11,7 +11,7 @@ from endcap.core.boxes import centres, sizes
 from endcap.core.graphs import rows_by_value
 from endcap.shelf.sighting import Maps
 
-_EDGE, _SEAM = 0.4, 0.3
+_FAINTEST_EDGE, _SEAM = 0.18, 0.22
 
 
 @dataclass(eq=False)
@@ -35,9 +35,10 @@ class Rail:
         self.xs, self.tops = np.append(self.xs, xs)[order], np.append(self.tops, tops)[order]
 
 
-def trace_rails(maps: Maps, pack_height: float) -> list[Rail]:
+def trace_rails(maps: Maps, packs: Boxes, pack_height: float) -> list[Rail]:
     """Pieces that line up are one rail, across a label, a shopper or a joint."""
-    on_edge = cv2.blur(maps.edges, (5, 1)) > _EDGE
+    edges = cv2.blur(maps.edges, (7, 1))
+    on_edge = edges > np.maximum(_FAINTEST_EDGE, 0.55 * cv2.dilate(edges, np.ones((7, 1))))
     steps = np.diff(on_edge.T.astype(np.int8), prepend=0, append=0)
     (x, tops), (_, bottoms) = np.nonzero(steps > 0), np.nonzero(steps < 0)
     middles = np.zeros(on_edge.shape, np.uint8)
@@ -49,18 +50,24 @@ def trace_rails(maps: Maps, pack_height: float) -> list[Rail]:
             break
         xs, thickness = (x[rows] + 0.5) * maps.cell, float(np.median(bottoms[rows] - tops[rows])) * maps.cell
         ys = np.polyval(np.polyfit(xs, (tops[rows] + bottoms[rows]) / 2, 1), xs) * maps.cell - thickness / 2
-        misses = [abs(rail.y(end) - np.interp(end, xs, ys)) for rail in rails for end in [_nearest(xs, rail)]]
+        piece = Rail(xs, ys, thickness)
+        misses = [_step(rail, piece, packs) for rail in rails]
         if misses and min(misses) < max(0.2 * pack_height, 0.7 * thickness):
             rail = rails[int(np.argmin(misses))]
             fresh = np.abs(xs[:, None] - rail.xs).min(1) > maps.cell / 2
             rail.extend(xs[fresh], ys[fresh])
         else:
-            rails.append(Rail(xs, ys, thickness))
+            rails.append(piece)
     return [rail for rail in rails if len(rail.xs) * maps.cell > min(pack_height, 0.3 * on_edge.shape[1] * maps.cell)]
 
 
-def _nearest(xs: Array, rail: Rail) -> float:
-    return float(np.clip(rail.xs.mean(), xs[0], xs[-1]))
+def _step(rail: Rail, piece: Rail, packs: Boxes) -> float:
+    """How far two pieces are out of line where they come nearest. No rail runs through a row of packs."""
+    x = float(np.clip(rail.xs.mean(), piece.xs[0], piece.xs[-1]))
+    left, right = sorted([x, float(rail.xs[np.abs(rail.xs - x).argmin()])])
+    y, (xs, ys), (widths, heights) = piece.y(x) + piece.thickness / 2, centres(packs).T, sizes(packs).T
+    crossed = (xs > left) & (xs < right) & (np.abs(ys - y) < 0.4 * heights)
+    return np.inf if crossed.sum() > 1 and widths[crossed].sum() > 0.25 * (right - left) else abs(rail.y(x) - piece.y(x))
 
 
 def find_seams(maps: Maps, top: float, bottom: float, pack_height: float) -> tuple[float, ...]:
