@@ -48,7 +48,9 @@ def edited(original, photo, dice):
     for run in runs[:1]:
         x0, y0, x1, y1 = run[0].box[0], min(f.box[1] for f in run), run[-1].box[2], max(f.box[3] for f in run)
         cut, width = run[2].box[0], (x1 - x0) / 6
-        for stranger in [f for f in free if f.sku not in {r.sku for r in run} and abs(shape(f) - shape(run[2])).max() < 0.3][:1]:
+        for stranger in [
+            f for f in free if f.sku not in {r.sku for r in run} and abs(shape(f) - shape(run[2])).max() < 0.3
+        ][:1]:
             left = x0 + (cut - x0) * 5 / 6
             paste(pixels, (x0, y0, left, y1), part(original, (x0, y0, cut, y1)))
             paste(pixels, (left + width, y0, x1, y1), part(original, (cut, y0, x1, y1)))
@@ -86,7 +88,9 @@ def tally(folder, rounds, scratch):
         for seed in range(max(1, rounds // len(files))):
             pixels, faults = edited(original, whole.photos[0], random.Random(f"{file.name} {seed}"))
             write_picture(scratch / "edited.jpg", pixels)
-            claims = reported(endcap.check(endcap.audit(scratch / "edited.jpg", catalog), scratch / "plan.csv", catalog))
+            claims = reported(
+                endcap.check(endcap.audit(scratch / "edited.jpg", catalog), scratch / "plan.csv", catalog)
+            )
             hits = (iou(as_boxes([box for _, box in faults]), claims) > 0.3).any(1).sum()
             counts.update(true=len(faults), claimed=len(claims), hits=int(hits))
     return counts
@@ -101,4 +105,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for folder in sets_under(arguments.folders, "catalog"):
             counts = tally(folder, arguments.rounds, Path(scratch))
-            row(folder.name, counts["true"], counts["hits"] / max(counts["true"], 1), counts["hits"] / max(counts["claimed"], 1))
+            row(
+                folder.name,
+                counts["true"],
+                counts["hits"] / max(counts["true"], 1),
+                counts["hits"] / max(counts["claimed"], 1),
+            )

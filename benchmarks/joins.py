@@ -58,5 +58,8 @@ if __name__ == "__main__":
     header("Set", "Parts", "Joined", "Facings", "Count off by", "Named count off by", "Product counts off by")
     for folder in sets_under(arguments.folders, "photos"):
         for count, t in compared(folder, arguments.photos).items():
-            errors = [t[off] / t[of] if t[of] else None for off, of in (("off", "facings"), ("named_off", "named"), ("sku_off", "named"))]
+            errors = [
+                t[off] / t[of] if t[of] else None
+                for off, of in (("off", "facings"), ("named_off", "named"), ("sku_off", "named"))
+            ]
             row(folder.name, count, f"{t['joined']} of {t['photos']}", t["facings"], *errors)

@@ -2,11 +2,16 @@
 
 import struct
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from PIL import Image
 
+from endcap.core import bay
+from endcap.core.audit import Audit, PhotoAudit
 from endcap.core.boxes import as_boxes, iou
+from endcap.core.facing import Facing, Gap, Stretch
+from endcap.core.product import Product
 from endcap.synthetic import fixtures
 from endcap.synthetic.canvas import Canvas, upright
 from endcap.synthetic.chance import Dice
@@ -56,11 +61,11 @@ class Shelf:
 
 
 def shelf_of(packs, rows, px_per_mm=1.0):
-    """Each row is a shelf's SKUs from the left. A SKU with "*" after it is stacked two high."""
+    """Each row is a shelf's SKUs from the left. With "*" after it a SKU is stacked two high; with "-", sold out."""
     dice, skus = Dice(0), []
-    tiers = [[(sku.rstrip("*"), 1 + sku.endswith("*")) for sku in row] for row in rows]
+    tiers = [[(sku.rstrip("*-"), 1 + sku.endswith("*") - sku.endswith("-")) for sku in row] for row in rows]
     width = max(sum(packs[sku].width_mm + 8 for sku, _ in row) for row in tiers) + 80
-    clearances = [max(packs[sku].height_mm * high for sku, high in row) + 50 for row in tiers]
+    clearances = [max(packs[sku].height_mm * max(high, 1) for sku, high in row) + 50 for row in tiers]
     height = sum(clearances) + 35 * len(rows)
     back = np.full((round(height * px_per_mm), round(width * px_per_mm), 3), 70, np.uint8)
     canvas = Canvas(back, px_per_mm, np.array([0, 0, -4.0 * max(width, height)]))
@@ -80,6 +85,50 @@ def shelf_of(packs, rows, px_per_mm=1.0):
         y += 35
     places = [np.argwhere(canvas.owners == owner)[:, ::-1] for owner in range(1, len(skus) + 1)]
     return Shelf(canvas.pixels, skus, as_boxes([[*xy.min(0), *xy.max(0) + 1] for xy in places]))
+
+
+def audit_of(*rows, products=(), runs_off=(False, False)):
+    """An audit that no network made. Each row is a shelf's stacks, 100 pixels wide: "A B/B _ ? A|B ~".
+
+    "/" stacks packs, "_" is a gap, "~" is hidden, "?" is unknown, "|" is ambiguous, and "B:2" is twice as wide.
+    """
+    shelves, numbers = [], count(1)
+    for number, row in enumerate(rows, start=1):
+        x, floor, facings, gaps, hidden, positions = 50, 300 * number, [], [], [], count(1)
+        for stack, width in (word.partition(":")[::2] for word in row.split()):
+            left, x = x, x + 100 * float(width or 1)
+            if stack == "_":
+                gaps.append(Gap((left, floor - 100, x, floor), 0.9, number, next(numbers), round((x - left) / 100)))
+            elif stack == "~":
+                hidden.append(Stretch((left, floor - 100, x, floor), 0.9, number))
+            else:
+                place = {"shelf": number, "position": next(positions)}
+                for tier, name in enumerate(stack.split("/"), start=1):
+                    box = (left, floor - 100 * tier, x, floor - 100 * (tier - 1))
+                    status = "unknown" if name == "?" else "ambiguous" if "|" in name else "named"
+                    could_be = tuple(name.split("|")) if status == "ambiguous" else ()
+                    sku = name if status == "named" else None
+                    facings.append(Facing(box, sku, 0.9, status, could_be, tier=tier, **place))
+        box = (50, floor - 280, x, floor + 20)
+        shelves.append(bay.Shelf(number, box, 0.9, tuple(facings), tuple(gaps), tuple(hidden), runs_off))
+    size = int(max(shelf.box[2] for shelf in shelves)) + 50, 300 * len(rows) + 50
+    whole = bay.Bay((bay.View("a.jpg", *size, ((1, 0, 0), (0, 1, 0), (0, 0, 1))),), *size, tuple(shelves))
+    skus = {sku for facing in whole.facings for sku in (facing.sku, *facing.candidates) if sku}
+    listed = {sku: Product(sku) for sku in skus} | {product.sku: product for product in products}
+    photo = PhotoAudit("a.jpg", *size, tuple(whole.facings), tuple(whole.gaps))
+    return Audit((photo,), tuple(listed.values()), bays=(whole,))
+
+
+def save_plan(path, *rows):
+    """A position list. Each row is a shelf's stacks, written as for `audit_of`."""
+    lines = [
+        f"{shelf},{position},{tier},{sku}\n"
+        for shelf, row in enumerate(rows, start=1)
+        for position, stack in enumerate(row.split(), start=1)
+        for tier, sku in enumerate(stack.split("/"), start=1)
+    ]
+    path.write_text("".join(["shelf,position,tier,sku\n", *lines]), encoding="utf-8")
+    return path
 
 
 def press_profile():

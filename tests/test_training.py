@@ -45,7 +45,7 @@ def test_fine_tuning_gives_a_detector_that_audit_can_use(packs, shelf, tmp_path,
     )
     shelf.read_by(endcap.audit(save(tmp_path / "b.png", shelf.pixels), detector=tmp_path / "own.onnx").facings)
     own, shipped = (
-        run_detector(detector_network(path), scene.pixels).shelf_edges for path in (tmp_path / "own.onnx", SHIPPED)
+        run_detector(detector_network(path), scene.pixels).regions for path in (tmp_path / "own.onnx", SHIPPED)
     )
     assert 0 < np.abs(own - shipped).mean() < 0.02
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from endcap.core.audit import Audit, Facing
+from endcap.core.audit import Audit
 from endcap.core.boxes import as_boxes, iou, share_inside
 from endcap.core.errors import BadFileError
+from endcap.core.facing import Facing
 from endcap.io.coco import LabelledPhoto, by_name, read_labels
 from endcap.io.folders import PathLike
 

@@ -16,7 +16,7 @@ from endcap.core.facing import Facing
 from endcap.core.product import Problem, Product
 from endcap.io.folders import PathLike, name_key
 from endcap.io.numbers import read_number
-from endcap.io.tables import Row, read_table
+from endcap.io.tables import Cell, Row, read_table
 from endcap.io.workbooks import Table, write_table
 from endcap.planogram.drawings import MOST_FACINGS, TOO_MANY
 
@@ -84,7 +84,7 @@ def read_position_list(path: Path) -> list[Planogram]:
 
 def _filled_down(rows: list[Row]) -> Iterator[Row]:
     """A merged cell holds its value only in its first row."""
-    last = {}
+    last: dict[str, Cell] = {}
     for row in rows:
         last |= {column: row.cells[column] for column in (*_NAMING, *_SHELF_COLUMNS, "section") if column in row.cells}
         yield Row(row.number, last | row.cells)

@@ -7,6 +7,7 @@ import numpy as np
 
 from endcap.core.arrays import Array
 from endcap.core.bay import Shelf, Stack
+from endcap.core.boxes import Box
 from endcap.core.facing import Gap, Stretch
 
 Seen = Stack | Gap | Stretch | None
@@ -50,7 +51,7 @@ def align(planned: Planned, shelf: Shelf) -> list[tuple[range, Seen] | tuple[ran
 
 
 def _steps(shelf: Shelf) -> list[Seen]:
-    boxed = [
+    boxed: list[tuple[Box, Seen]] = [
         *((stack[0].box, stack) for stack in shelf.stacks),
         *((s.box, s) for s in (*shelf.gaps, *shelf.not_visible)),
     ]

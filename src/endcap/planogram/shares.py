@@ -87,7 +87,8 @@ def _shared(values: list[str | None]) -> str | None:
 
 def _measured(bay: Bay) -> Iterator[tuple[Facing, float, float]]:
     """In the order of `bay.facings`, each with its part of its stack's front and length."""
-    for stacks in [*(shelf.stacks for shelf in bay.shelves), *([(facing,)] for facing in bay.unshelved)]:
+    alone: list[list[Stack]] = [[(facing,)] for facing in bay.unshelved]
+    for stacks in [shelf.stacks for shelf in bay.shelves] + alone:
         for stack, length in zip(stacks, _lengths(stacks), strict=True):
             yield from ((facing, 1 / len(stack), length / len(stack)) for facing in stack)
 

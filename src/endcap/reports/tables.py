@@ -101,7 +101,8 @@ def shares(share: list[Share], audit: Audit) -> Table:
     return _table(
         "Share",
         "level name description category facings all_facings share_of_facings front_facings all_front_facings "
-        "share_of_front_facings length all_length share_of_length share_of_length_with_gaps length_mm share_in_category",
+        "share_of_front_facings length all_length share_of_length share_of_length_with_gaps length_mm "
+        "share_in_category",
         (
             [s.level, s.name or "(not known)", products[s.name].name if s.level == "product" else None, s.category]
             + [cell for ratio in (s.facings, s.front_facings, s.length) for cell in cells(ratio)]

@@ -67,7 +67,8 @@ def at_one_scale(pixels: Pixels, network: Network) -> Scan:
     seams = [
         np.linspace(0, -(-side // STRIDE), math.ceil(side / _TILE) + 1).astype(int) * STRIDE for side in (width, height)
     ]
-    packs, gaps, regions = [], [], np.zeros((seams[1][-1] // STRIDE, seams[0][-1] // STRIDE, 4), np.float32)
+    packs, gaps = list[Detections](), list[Detections]()
+    regions: Array = np.zeros((seams[1][-1] // STRIDE, seams[0][-1] // STRIDE, 4), np.float32)
     for (x0, x1), (y0, y1) in product(*map(pairwise, seams)):
         left, top = max(0, x0 - _TILE_MARGIN), max(0, y0 - _TILE_MARGIN)
         maps = run_detector(network, pixels[top : y1 + _TILE_MARGIN, left : x1 + _TILE_MARGIN])

@@ -73,9 +73,9 @@ def _skus_for(query: str, catalog: Catalog) -> set[str]:
     wanted = _words(query)
     skus = {p.sku for p in products if name_key(p.sku) == name_key(query.strip()) or (gtin and p.gtin == gtin)}
     # "oat" should find oats and not goat's cheese, and oatmeal only if there is nothing nearer.
-    for fits in (lambda word, other: word.rstrip("s") == other.rstrip("s"), lambda word, other: other.startswith(word)):
+    for fits in (_is_the_word, str.startswith):
         skus = skus or {
-            p.sku for p in products if wanted and all(any(fits(w, o) for o in _words_of(p)) for w in wanted)
+            p.sku for p in products if wanted and all(any(fits(o, w) for o in _words_of(p)) for w in wanted)
         }
     if not skus:
         known = {word for product in products for word in _words_of(product)}
@@ -85,6 +85,10 @@ def _skus_for(query: str, catalog: Catalog) -> set[str]:
     if skus <= set(catalog.without_pack_shot()):
         raise EndcapError(f"{query!r} is listed but has no pack shot, so it cannot be looked for")
     return skus
+
+
+def _is_the_word(listed: str, wanted: str, /) -> bool:
+    return listed.rstrip("s") == wanted.rstrip("s")
 
 
 def _words(text: str) -> list[str]:

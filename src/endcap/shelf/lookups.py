@@ -96,7 +96,7 @@ class _Logo:
                 frame is not None
                 and _likeness(cut(pack, frame, THUMBNAIL, THUMBNAIL), pattern.thumbnail) > _LEAST_LIKENESS
             ):
-                return cv2.contourArea(frame.astype(np.float32)) / (pack.shape[0] * pack.shape[1])
+                return float(cv2.contourArea(frame.astype(np.float32)) / pack[..., 0].size)
         return 0
 
 

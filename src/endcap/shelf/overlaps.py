@@ -27,7 +27,7 @@ class Features:
     @classmethod
     def of(cls, grey: Pixels) -> "Features":
         # Keypoints stay clear of the edge, and that is just where photos overlap.
-        padded = cv2.cvtColor(cv2.copyMakeBorder(grey, *[12] * 4, cv2.BORDER_REPLICATE), cv2.COLOR_GRAY2RGB)
+        padded = cv2.cvtColor(np.pad(grey, 12, "edge"), cv2.COLOR_GRAY2RGB)
         keypoints = find_keypoints(padded, "orb", 2500)
         keypoints.xy[:] -= 12
         half = cv2.pyrDown(grey).astype(np.float32)

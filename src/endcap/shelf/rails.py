@@ -67,7 +67,9 @@ def _step(rail: Rail, piece: Rail, packs: Boxes) -> float:
     left, right = sorted([x, float(rail.xs[np.abs(rail.xs - x).argmin()])])
     y, (xs, ys), (widths, heights) = piece.y(x) + piece.thickness / 2, centres(packs).T, sizes(packs).T
     crossed = (xs > left) & (xs < right) & (np.abs(ys - y) < 0.4 * heights)
-    return np.inf if crossed.sum() > 1 and widths[crossed].sum() > 0.25 * (right - left) else abs(rail.y(x) - piece.y(x))
+    return (
+        np.inf if crossed.sum() > 1 and widths[crossed].sum() > 0.25 * (right - left) else abs(rail.y(x) - piece.y(x))
+    )
 
 
 def find_seams(maps: Maps, top: float, bottom: float, pack_height: float) -> tuple[float, ...]:
@@ -82,7 +84,7 @@ def find_seams(maps: Maps, top: float, bottom: float, pack_height: float) -> tup
 
 def stand_packs(boxes: Boxes, rails: list[Rail]) -> list[Rail]:
     """Fill the rails' stacks from the lowest pack up, adding a rail under each row that has none."""
-    rails, homes = list(rails), {}
+    rails, homes = list(rails), dict[int, tuple[Rail, list[int]]]()
     (x, y), (widths, heights) = centres(boxes).T, sizes(boxes).T
     for row in np.argsort(-boxes[:, 3]).tolist():
         foot, height = boxes[row, 3], heights[row]

@@ -32,13 +32,13 @@ class Graph:
         """Of a picture, inside each superpixel."""
         return _means(self.labels, values)
 
-    def adjacency(self) -> Array:
+    def adjacency(self) -> Any:
         """With self loops, scaled by the root of each end's degree."""
         count = len(self.features)
         links = coo_array((np.ones(len(self.edges), np.float32), tuple(self.edges.T)), shape=(count, count))
         looped = links + links.T + eye_array(count, dtype=np.float32)
         scale = diags_array(looped.sum(1) ** -0.5)
-        return scale @ looped @ scale  # type: ignore[return-value]
+        return scale @ looped @ scale
 
 
 def superpixel_graph(pixels: Pixels) -> Graph:
@@ -46,7 +46,7 @@ def superpixel_graph(pixels: Pixels) -> Graph:
 
     half = scaled(pixels, 0.5)
     count = max(4, pixels.shape[0] * pixels.shape[1] // _SIDE**2)
-    labels = slic(half, count, compactness=10, max_num_iter=5, start_label=0)  # type: ignore[no-untyped-call]
+    labels = slic(half, count, compactness=10, max_num_iter=5, start_label=0)
     pairs = np.vstack(
         [
             np.column_stack([a.ravel(), b.ravel()])

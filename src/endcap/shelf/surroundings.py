@@ -62,7 +62,7 @@ def _obstacles(chances: Array, size_wh: Array) -> tuple[Outline, ...]:
     """Drawn generously around each sure one, since a face must not be left out."""
     count, labels = cv2.connectedComponents((chances > _NEAR_OBSTACLE).astype(np.uint8))
     sure = np.bincount(labels[chances > _OBSTACLE], minlength=count) > 0.002 * chances.size
-    mask = cv2.dilate(sure[labels].astype(np.uint8), np.ones((3, 3)))
+    mask = cv2.dilate(sure.take(np.asarray(labels, int)).astype(np.uint8), np.ones((3, 3)))
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     cell = size_wh / (np.array(chances.shape[::-1]) - 1).clip(1)
     return tuple(tuple(map(tuple, (cv2.approxPolyDP(c, 1, True)[:, 0] * cell).round().tolist())) for c in contours)

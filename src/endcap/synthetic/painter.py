@@ -201,7 +201,8 @@ class BayPainter:
     def _scene(self) -> Scene:
         owners, empty = self.canvas.owners.clip(0), np.zeros_like(self.edges)
         # A trolley hides what is behind it, though much shows between its wires.
-        hidden = cv2.morphologyEx((self.canvas.owners == _OBSTACLE) * np.uint8(255), cv2.MORPH_CLOSE, np.ones((13, 13)))
+        wires = np.where(self.canvas.owners == _OBSTACLE, 255, 0).astype(np.uint8)
+        hidden: Array = cv2.morphologyEx(wires, cv2.MORPH_CLOSE, np.ones((13, 13)))
         for gap in self.gaps:
             self._mark(empty, gap)
         regions = np.dstack([self.edges & ~hidden, empty * (owners == 0) & ~hidden & ~self.edges, hidden, self.seams])

@@ -1,6 +1,6 @@
 """MobileNetV3-Large, with its batch normalisation folded into the convolutions."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -45,11 +45,19 @@ class _Block(nn.Module):
         self.residual = stride == 1 and inputs == outputs
 
     def forward(self, given: Tensor) -> Tensor:
-        maps = self.activate(self.filter(self.activate(self.expand(given)) if self.expand else given))
+        maps = self.activate(self._filtered(self.activate(self.expand(given)) if self.expand else given))
         if self.gate:
             maps = maps * self.gate(maps.mean((2, 3), keepdim=True))
         projected: Tensor = self.project(maps)
         return given + projected if self.residual else projected
+
+    def _filtered(self, maps: Tensor) -> Tensor:
+        own, step = self.filter, self.filter.stride[0]
+        if step == 1 or not (self.training and maps.requires_grad):
+            return cast(Tensor, own(maps))
+        # On a CPU the gradient of a strided filter takes ten times as long as that of one thinned afterwards.
+        dense = functional.conv2d(maps, own.weight, own.bias, padding=own.padding, groups=own.groups)
+        return functional.avg_pool2d(dense, 1, step)
 
 
 class Backbone(nn.Module):

@@ -13,6 +13,7 @@ from endcap.synthetic.chance import Dice
 from endcap.synthetic.optics import photographed
 from endcap.training.backbone import Backbone, conv, doubled
 from endcap.training.examples import LabelledShelf, unpacked
+from endcap.training.loop import quick_forward
 
 _STRIDE, _CROP, _BATCH = 8, 320, 8
 _KIND_WEIGHTS = (1.0, 0.4, 0.1)  # packs, gaps, price labels
@@ -47,8 +48,8 @@ def detector_loss(shelves: Sequence[LabelledShelf], network: nn.Module, dice: Di
     pixels, true_reaches, centrality, counted, true_regions = (
         torch.from_numpy(np.stack(part)).to(device).float() for part in zip(*batch, strict=True)
     )
-    scores, reaches, regions, _ = network(pixels.permute(0, 3, 1, 2))
-    reaches = reaches.unflatten(1, (3, 4)).permute(0, 1, 3, 4, 2)
+    scores, reaches, regions, _ = quick_forward(network, pixels.permute(0, 3, 1, 2))
+    reaches = torch.unflatten(reaches, 1, (3, 4)).permute(0, 1, 3, 4, 2)
     known = (true_regions >= 0) * pixels.new_tensor(_REGION_WEIGHTS) * len(_REGION_WEIGHTS)
     total = functional.binary_cross_entropy_with_logits(regions.permute(0, 2, 3, 1), true_regions.clamp(min=0), known)
     for kind, kind_weight in enumerate(_KIND_WEIGHTS):

@@ -59,6 +59,13 @@ def fit(network: nn.Module, loss: Loss, schedule: Schedule, checkpoint: Path, pr
     return average.cpu()
 
 
+def quick_forward(network: nn.Module, pixels: Tensor) -> list[Tensor]:
+    """In 16-bit floats where the hardware has them. The loss still gets 32."""
+    supported = torch.cuda.is_bf16_supported() if pixels.is_cuda else torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast(pixels.device.type, torch.bfloat16, enabled=supported):
+        return [maps.float() for maps in network(pixels)]
+
+
 def _rate(name: str, weights: Tensor, schedule: Schedule) -> Tensor:
     if not name.startswith("backbone."):
         return weights.new_tensor(schedule.rate)
