@@ -41,7 +41,7 @@ def compared(folder, most_photos):
             with tempfile.TemporaryDirectory() as scratch:
                 write_parts(read_picture(file).pixels, count, Path(scratch), random)
                 parts = endcap.audit(scratch, catalog, bay=True)
-            tally.update(photos=1, joined=len(parts.bays) == 1)
+            tally.update(photos=1, joined=int(len(parts.bays) == 1))
             if len(parts.bays) == 1:
                 ours, theirs = Counter(parts.facing_counts), Counter(whole.facing_counts)
                 tally.update(facings=len(whole.facings), off=abs(len(parts.facings) - len(whole.facings)))

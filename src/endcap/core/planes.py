@@ -10,6 +10,10 @@ Matrix = tuple[tuple[float, float, float], ...]
 """A homography as it is stored."""
 
 
+def as_matrix(matrix: Array) -> Matrix:
+    return tuple(map(tuple, matrix.tolist()))
+
+
 def zoom(across: float, down: float | None = None) -> Array:
     return np.diag([across, across if down is None else down, 1.0])
 

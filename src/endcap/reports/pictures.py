@@ -12,7 +12,7 @@ from endcap.core.facing import Outline
 from endcap.core.pixels import scaled, stretched
 from endcap.core.planes import shift, zoom
 from endcap.io.images import read_picture
-from endcap.shelf.sighting import nearness_to_middle
+from endcap.shelf.panorama import nearness_to_middle
 
 _BLURRED_CELLS = 16
 

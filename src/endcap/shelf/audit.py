@@ -1,10 +1,14 @@
 """Photos to an Audit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from endcap.catalog.index import Catalog, opened
+from endcap.core.arrays import Array
 from endcap.core.audit import Audit, PhotoAudit
 from endcap.core.bay import Bay
 from endcap.core.errors import EndcapError, nothing_readable
@@ -13,12 +17,18 @@ from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike, find_pictures
-from endcap.shelf.joining import join
+from endcap.io.images import read_picture
+from endcap.models.features import Looks
+from endcap.shelf.joining import Glimpse, join
 from endcap.shelf.layout import lay_out
+from endcap.shelf.panorama import paste_together
+from endcap.shelf.sighting import Sighting
 from endcap.shelf.stages import Stages
 from endcap.shelf.unknowns import LookGroups, numbered_by_size
 
 MOST_BAY_PHOTOS = 60
+_Seen = tuple[Sighting, Looks | None, list[PhotoAudit], list[Array]]
+"""A picture's sighting and looks, and the photos that make it up, each with its map to the picture."""
 
 
 def audit(
@@ -44,18 +54,17 @@ def audit(
         raise EndcapError(f"{len(files)} photos are over the limit of {MOST_BAY_PHOTOS} for one bay")
     stages = Stages(catalog, method, recogniser, suppression, gaps, Path(detector) if detector else None, progress)
 
-    waiting, laid_out, failures, groups = [], [], [], LookGroups()
-    for result in each(stages.sight, files, progress, "Auditing photos"):
+    if bay and len(files) > 1:
+        results = _joined(files, stages, progress)
+    else:
+        results = each(partial(_alone, stages), files, progress, "Auditing")
+    laid_out, failures, groups = [], [], LookGroups()
+    for result in results:
         if isinstance(result, Problem):
             failures.append(result)
             continue
-        sighting, looks = result
-        sighting = replace(sighting, photo=groups.assign(sighting.photo, looks))
-        if bay:
-            waiting.append(sighting)
-        else:
-            laid_out.append(lay_out([sighting], [sighting.straightening]))
-    laid_out += [lay_out(*joined) for joined in join(waiting, progress)]
+        sighting, looks, originals, placements = result
+        laid_out.append(lay_out(replace(sighting, photo=groups.assign(sighting.photo, looks)), originals, placements))
     if not laid_out:
         raise nothing_readable(failures)
 
@@ -63,6 +72,26 @@ def audit(
     done, bays = [by_file[str(file)] for file in files if str(file) in by_file], [one for one, _ in laid_out]
     found = Audit(tuple(done), (), tuple(failures), method, tuple(bays), _warnings(done, bays if bay else []), bay)
     return numbered_by_size(found if catalog is None else _with_products(found, catalog))
+
+
+def _alone(stages: Stages, file: Path) -> _Seen:
+    sighting, looks = stages.sight(str(file), read_picture(file))
+    return sighting, looks, [sighting.photo], [np.eye(3)]
+
+
+def _together(stages: Stages, group: tuple[list[Glimpse], list[Array]]) -> _Seen:
+    photos = [glimpse.photo for glimpse in group[0]]
+    if len(photos) == 1:
+        return _alone(stages, Path(photos[0].file))
+    panorama, placements = paste_together(*group)
+    return *stages.sight("", panorama), photos, placements
+
+
+def _joined(files: list[Path], stages: Stages, progress: Progress) -> Iterator[_Seen | Problem]:
+    glimpses = list(each(lambda file: stages.glimpse(str(file), read_picture(file)), files, progress, "Reading"))
+    yield from (glimpse for glimpse in glimpses if isinstance(glimpse, Problem))
+    groups = join([glimpse for glimpse in glimpses if isinstance(glimpse, Glimpse)], progress)
+    yield from each(partial(_together, stages), groups, progress, "Auditing")
 
 
 def _warnings(photos: list[PhotoAudit], joined: list[Bay]) -> tuple[Problem, ...]:

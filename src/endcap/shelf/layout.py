@@ -1,4 +1,4 @@
-"""Photos that are placed in one plane, to a Bay: shelves, the order along each, stacks and gaps."""
+"""What was seen in a picture, to a Bay: shelves, the order along each, stacks and gaps."""
 
 from dataclasses import replace
 from itertools import count
@@ -10,24 +10,27 @@ from endcap.core.audit import PhotoAudit
 from endcap.core.bay import Bay, Shelf, View
 from endcap.core.boxes import Box, areas, around, as_boxes, sizes
 from endcap.core.facing import Facing
-from endcap.core.planes import bounds, shift
+from endcap.core.planes import as_matrix, bounds, shift, straightened
 from endcap.shelf.gaps import read_holes
-from endcap.shelf.merging import merged_facings
-from endcap.shelf.projection import onto_photo
+from endcap.shelf.projection import facings_in, onto_photo
 from endcap.shelf.rails import Rail, find_seams, stand_packs, trace_rails
 from endcap.shelf.sighting import Maps, Sighting, bay_maps
 
 
-def lay_out(sightings: list[Sighting], placements: list[Array]) -> tuple[Bay, list[PhotoAudit]]:
-    """Each placement maps its photo to the plane. The photos come back with what the bay knows of them."""
-    extent = around(
-        np.vstack([bounds(at, one.frame) for one, at in zip(sightings, placements, strict=True)]).reshape(-1, 2)
-    )
-    to_bay, size_wh = [shift(*-extent[:2]) @ at for at in placements], np.ceil(sizes(extent) - 1e-6)
-    facings, rows_by_photo = merged_facings(sightings, to_bay)
-    boxes = as_boxes([facing.box for facing in facings])
+def lay_out(sighting: Sighting, photos: list[PhotoAudit], placements: list[Array]) -> tuple[Bay, list[PhotoAudit]]:
+    """Each placement maps its photo to the sighted picture. The photos come back with what the bay knows of them."""
+    frames = [
+        bounds(sighting.straightening @ at, as_boxes([0, 0, photo.width, photo.height]))
+        for photo, at in zip(photos, placements, strict=True)
+    ]
+    extent = around(np.reshape(frames, (-1, 2)))
+    to_bay, size_wh = shift(*-extent[:2]) @ sighting.straightening, np.ceil(sizes(extent) - 1e-6)
+    views = [View(p.file, p.width, p.height, as_matrix(to_bay @ at)) for p, at in zip(photos, placements, strict=True)]
+    sighted = sighting.photo.facings
+    boxes = straightened(to_bay, as_boxes([facing.box for facing in sighted])).round(1)
+    facings = [replace(f, box=tuple(box), frame=None) for f, box in zip(sighted, boxes.tolist(), strict=True)]
     height = float(np.median(sizes(boxes)[:, 1])) if facings else size_wh.max() / 10
-    maps = bay_maps(sightings, to_bay, size_wh, float(np.median(np.sqrt(areas(boxes)))) if facings else height)
+    maps = bay_maps(sighting, to_bay, views, size_wh, float(np.median(np.sqrt(areas(boxes)))) if facings else height)
 
     rails = stand_packs(boxes, trace_rails(maps, boxes, height))
     rails = [rail for rail in rails if _is_a_shelf(rail, rails, facings, maps, height)]
@@ -47,16 +50,13 @@ def lay_out(sightings: list[Sighting], placements: list[Array]) -> tuple[Bay, li
             replace(shelf, gaps=tuple(replace(g, number=next(numbers)) for g in gaps), not_visible=not_visible)
         )
 
-    views = [
-        View(s.photo.file, s.photo.width, s.photo.height, tuple(map(tuple, at.tolist())))
-        for s, at in zip(sightings, to_bay, strict=True)
-    ]
     seams = find_seams(maps, shelves[0].box[1], shelves[-1].box[3], height) if len(shelves) > 1 else ()
     unshelved = tuple(facing for facing in facings if facing.shelf is None)
     bay = Bay(tuple(views), int(size_wh[0]), int(size_wh[1]), tuple(shelves), unshelved, seams)
+    placed = [replace(f, box=seen.box, frame=seen.frame) for f, seen in zip(facings, sighted, strict=True)]
     return bay, [
-        onto_photo(bay, view, one.photo, [None if row is None else facings[row] for row in rows])
-        for view, one, rows in zip(views, sightings, rows_by_photo, strict=True)
+        onto_photo(bay, view, replace(photo, facings=facings_in(photo, at, placed)))
+        for view, photo, at in zip(views, photos, placements, strict=True)
     ]
 
 

@@ -98,7 +98,7 @@ def _fitted(pairs: Array, start: Array) -> Array:
     for _ in range(3):
         weights[-4:] = 0.01
         weighted = (terms * weights[:, None, None]).reshape(-1, 8)
-        fit = np.linalg.solve(weighted.T @ terms.reshape(-1, 8), weighted.T @ target.ravel())
+        fit = np.linalg.lstsq(weighted.T @ terms.reshape(-1, 8), weighted.T @ target.ravel())[0]
         weights = 1 / (1 + np.square(terms @ fit - target).sum(1) * (300 / 1.5) ** 2)
     return np.asarray(np.linalg.inv(to_unit[1]) @ np.append(fit, 1).reshape(3, 3) @ to_unit[0])
 

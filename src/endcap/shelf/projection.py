@@ -6,28 +6,36 @@ from itertools import pairwise
 
 import numpy as np
 
+from endcap.core.arrays import Array
 from endcap.core.audit import PhotoAudit
 from endcap.core.bay import Bay, Shelf, View
-from endcap.core.facing import Facing, Gap, Stretch
-from endcap.core.planes import moved
+from endcap.core.boxes import areas, as_boxes, clipped
+from endcap.core.facing import Facing, Gap, Outline, Stretch
+from endcap.core.planes import bounds, moved
 
-_LEAST_SHARE = 0.15
+_LEAST_SHARE, _LEAST_OF_A_PACK = 0.15, 0.35
 _STUB = 0.25
 """Of the widest board. Anything shorter is the end of the next bay's."""
 
 
-def onto_photo(bay: Bay, view: View, photo: PhotoAudit, counterparts: list[Facing | None]) -> PhotoAudit:
-    """`counterparts` has the bay's facing for each of the photo's."""
-    facings = [
-        replace(facing, shelf=same.shelf, position=same.position, tier=same.tier) if same else facing
-        for facing, same in zip(photo.facings, counterparts, strict=True)
+def facings_in(photo: PhotoAudit, placement: Array, facings: list[Facing]) -> tuple[Facing, ...]:
+    """Those of a picture's facings that show in a photo placed in it, in reading order."""
+    back = np.linalg.inv(placement)
+    whole = bounds(back, as_boxes([facing.box for facing in facings]))
+    parts = clipped(whole, photo.width, photo.height)
+    shown = [
+        replace(facing, box=tuple(box), frame=facing.frame and _outline(moved(back, np.array(facing.frame))))
+        for facing, box, share in zip(facings, parts.round(1).tolist(), areas(parts) / areas(whole), strict=True)
+        if share > _LEAST_OF_A_PACK
     ]
-    facings.sort(key=lambda f: (f.shelf or np.inf, f.position or 0, f.tier or 0, f.box))
+    return tuple(sorted(shown, key=lambda f: (f.shelf or np.inf, f.position or 0, f.tier or 0, f.box)))
+
+
+def onto_photo(bay: Bay, view: View, photo: PhotoAudit) -> PhotoAudit:
     boards = [part for shelf in bay.shelves for part in _between_seams(shelf, bay.seams)]
     widest = max((board.box[2] - board.box[0] for board in boards), default=0)
     return replace(
         photo,
-        facings=tuple(facings),
         gaps=_gaps_in(bay, view),
         shelves=_in_view(view, [board for board in boards if board.box[2] - board.box[0] > _STUB * widest]),
         not_visible=_in_view(view, [stretch for shelf in bay.shelves for stretch in shelf.not_visible]),
@@ -40,8 +48,12 @@ def _gaps_in(bay: Bay, view: View) -> tuple[Gap, ...]:
         box, share = view.box_of(gap.box)
         if share > _LEAST_SHARE:
             outline = moved(np.linalg.inv(view.to_bay), np.reshape(gap.outline, (-1, 2))).clip(box[:2], box[2:])
-            gaps.append(replace(gap, box=box, outline=tuple(map(tuple, outline.round(1).tolist()))))
+            gaps.append(replace(gap, box=box, outline=_outline(outline)))
     return tuple(gaps)
+
+
+def _outline(points: Array) -> Outline:
+    return tuple(map(tuple, points.round(1).tolist()))
 
 
 def _in_view(view: View, stretches: list[Stretch]) -> tuple[Stretch, ...]:

@@ -1,14 +1,15 @@
-"""What is kept of a photo until its bay is laid out."""
+"""What the networks saw in one picture, and the same seen straight on."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from endcap.core.arrays import Array, Boxes, Pixels
+from endcap.core.arrays import Array
 from endcap.core.audit import PhotoAudit
-from endcap.core.boxes import areas, as_boxes, sizes
-from endcap.core.planes import bounds, shift, straightened, zoom
+from endcap.core.bay import View
+from endcap.core.boxes import areas, as_boxes, corners
+from endcap.core.planes import bounds, moved, shift, zoom
 from endcap.models.detector import EDGES, EMPTY, OBSTACLES, SEAMS
 
 _CELLS_A_PACK, _CELLS_A_PHOTO = 10, (120, 480)
@@ -20,24 +21,11 @@ class Sighting:
     regions: Array
     """The detector's maps, covering the whole photo."""
     straightening: Array
-    grey: Pixels
-    """Small, for joining."""
-
-    @property
-    def frame(self) -> Boxes:
-        return as_boxes([0, 0, self.photo.width, self.photo.height])
-
-    def boxes_in(self, to_bay: Array) -> Boxes:
-        return straightened(to_bay, as_boxes([facing.box for facing in self.photo.facings]))
-
-    def from_map(self, picture: Array) -> Array:
-        """From the pixel centres of a picture that covers the photo, to the photo."""
-        return np.asarray(zoom(*(sizes(self.frame)[0] / picture.shape[1::-1])) @ shift(0.5, 0.5))
 
 
 @dataclass(frozen=True)
 class Maps:
-    """A bay's regions on one grid, each cell from the photo that has it nearest its middle."""
+    """A bay's regions on one grid."""
 
     cell: float
     """In the bay's pixels."""
@@ -54,25 +42,15 @@ class Maps:
         return slice(starts[0], ends[0]), slice(starts[1], ends[1])
 
 
-def bay_maps(sightings: list[Sighting], to_bay: list[Array], size_wh: Array, pack_size: float) -> Maps:
-    frames = np.vstack([bounds(matrix, one.frame) for one, matrix in zip(sightings, to_bay, strict=True)])
-    side = float(np.sqrt(areas(frames)).max())
+def bay_maps(sighting: Sighting, to_bay: Array, views: list[View], size_wh: Array, pack_size: float) -> Maps:
+    frames = [(view.to_bay, as_boxes([0, 0, view.width, view.height])) for view in views]
+    side = float(np.sqrt([areas(bounds(*frame)) for frame in frames]).max())
     cell = float(np.clip(pack_size / _CELLS_A_PACK, side / _CELLS_A_PHOTO[1], side / _CELLS_A_PHOTO[0]))
-    columns, rows = np.ceil(size_wh / cell).astype(int)
-    regions, centrality = np.zeros((rows, columns, 4), np.float32), np.zeros((rows, columns), np.float32)
-    for one, matrix, frame in zip(sightings, to_bay, frames / cell, strict=True):
-        x0, y0 = frame[:2].clip(0).astype(int)
-        window = np.s_[y0 : int(frame[3]) + 1, x0 : int(frame[2]) + 1]
-        warp = shift(-x0 - 0.5, -y0 - 0.5) @ zoom(1 / cell) @ matrix @ one.from_map(one.regions)
-        size = centrality[window].shape[::-1]
-        near = cv2.warpPerspective(nearness_to_middle(one.regions.shape), warp, size, flags=cv2.INTER_NEAREST)
-        better = near > centrality[window]
-        regions[window][better] = cv2.warpPerspective(one.regions, warp, size, borderMode=cv2.BORDER_REPLICATE)[better]
-        centrality[window][better] = near[better]
-    return Maps(cell, centrality > 0, *(regions[..., region] for region in (EDGES, EMPTY, OBSTACLES, SEAMS)))
-
-
-def nearness_to_middle(shape: tuple[int, ...]) -> Array:
-    """Above 0 everywhere in a picture."""
-    down, across = (1 - np.abs(np.linspace(-0.99, 0.99, side, dtype=np.float32)) for side in shape[:2])
-    return np.asarray(np.outer(down, across))
+    size, to_cells = np.ceil(size_wh / cell).astype(int).tolist(), shift(-0.5, -0.5) @ zoom(1 / cell)
+    seen = np.zeros(size[::-1], np.uint8)
+    for matrix, frame in frames:
+        cv2.fillConvexPoly(seen, moved(to_cells @ matrix, corners(frame)[0]).round().astype(np.int32), 1)
+    photo_wh = sighting.photo.width, sighting.photo.height
+    warp = to_cells @ to_bay @ zoom(*np.divide(photo_wh, sighting.regions.shape[1::-1])) @ shift(0.5, 0.5)
+    regions = cv2.warpPerspective(sighting.regions, warp, size, borderMode=cv2.BORDER_REPLICATE) * seen[..., None]
+    return Maps(cell, seen > 0, *(regions[..., region] for region in (EDGES, EMPTY, OBSTACLES, SEAMS)))

@@ -14,10 +14,11 @@ from endcap.core.errors import EndcapError
 from endcap.core.facing import Facing
 from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
 from endcap.core.progress import Progress
-from endcap.io.images import read_picture
+from endcap.io.images import Picture
 from endcap.models.detector import detector_network
 from endcap.models.features import Looks
 from endcap.shelf.detection import Scan, scan
+from endcap.shelf.joining import Glimpse
 from endcap.shelf.naming import Verdict, name_together
 from endcap.shelf.proposals import Proposals, proposer
 from endcap.shelf.recognition import looks_in, read_packs, refined_boxes
@@ -27,6 +28,7 @@ from endcap.shelf.surroundings import sighting_of
 
 _SURELY_A_PACK = 0.5
 """A weaker proposal is reported only if the catalogue knows it."""
+_UNKNOWN = Verdict("unknown", (), 0)
 
 
 class Stages:
@@ -57,12 +59,18 @@ class Stages:
         self._by_votes = method == "votes" and recogniser != "patches"
         self._suppress = greedy if suppression == "greedy" else graph
 
-    def sight(self, file: Path) -> tuple[Sighting, Looks | None]:
+    def sight(self, file: str, picture: Picture) -> tuple[Sighting, Looks | None]:
         """With each facing's look, if any is unknown."""
-        picture = read_picture(file)
         scanned = scan(picture.pixels, self._detector)
         facings, looks = self._facings(picture.pixels, scanned)
-        return sighting_of(str(file), picture, facings, scanned, self._gaps), looks
+        return sighting_of(file, picture, facings, scanned, self._gaps), looks
+
+    def glimpse(self, file: str, picture: Picture) -> Glimpse:
+        """Enough of a photo to join it to others, and to judge it. Nothing is named."""
+        scanned = scan(picture.pixels, self._detector)
+        packs = scanned.packs[scanned.packs.scores >= _SURELY_A_PACK]
+        facings = list(map(_facing, clipped(packs.boxes, *picture.pixels.shape[1::-1]), packs.scores, repeat(_UNKNOWN)))
+        return Glimpse.of(sighting_of(file, picture, facings, scanned, "holes").photo, picture.pixels)
 
     def _facings(self, photo: Pixels, scanned: Scan) -> tuple[list[Facing], Looks | None]:
         proposals = self._propose(photo, scanned)
@@ -80,7 +88,7 @@ class Stages:
 
     def _unnamed(self, photo: Pixels, proposals: Proposals) -> tuple[list[Facing], Looks]:
         kept = proposals[self._select(proposals.boxes, proposals.scores, np.zeros(len(proposals.boxes)))]
-        facings = list(map(_facing, kept.boxes, kept.scores, repeat(Verdict("unknown", (), 0))))
+        facings = list(map(_facing, kept.boxes, kept.scores, repeat(_UNKNOWN)))
         return facings, looks_in(photo, corners(kept.boxes))
 
     def _named_by_votes(self, proposals: Proposals, catalog: Catalog) -> list[Facing]:

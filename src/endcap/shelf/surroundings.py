@@ -10,7 +10,7 @@ from endcap.core.audit import PhotoAudit
 from endcap.core.boxes import as_boxes
 from endcap.core.facing import Facing, Outline
 from endcap.core.methods import GapMethod
-from endcap.core.pixels import scaled, shrunk, stretched
+from endcap.core.pixels import scaled, stretched
 from endcap.core.planes import zoom
 from endcap.io.images import Picture
 from endcap.models.detector import EMPTY, OBSTACLES
@@ -20,15 +20,14 @@ from endcap.shelf.sighting import Sighting
 from endcap.shelf.straightening import straightening
 from endcap.shelf.superpixels import gap_mask
 
-_JOINING_SIDE, _LINES_SIDE = 800, 480
+_LINES_PIXELS = 180_000
 _OBSTACLE, _NEAR_OBSTACLE = 0.7, 0.25
 
 
 def sighting_of(file: str, picture: Picture, facings: list[Facing], scan: Scan, gaps: GapMethod) -> Sighting:
     """The facings and the scan are in the picture's pixels, and the sighting is in the original's."""
     pixels, size_wh = picture.pixels, np.array([picture.width, picture.height])
-    grey = cv2.cvtColor(shrunk(pixels, _JOINING_SIDE), cv2.COLOR_RGB2GRAY)
-    lines = shrunk(grey, _LINES_SIDE)
+    lines = cv2.cvtColor(scaled(pixels, min(1, (_LINES_PIXELS / pixels[..., 0].size) ** 0.5)), cv2.COLOR_RGB2GRAY)
     straight, degrees = straightening(lines)
     from_lines = zoom(*(size_wh / lines.shape[::-1]))
     photo = PhotoAudit(
@@ -41,7 +40,7 @@ def sighting_of(file: str, picture: Picture, facings: list[Facing], scan: Scan, 
     )
     regions = scan.regions.copy()
     regions[..., EMPTY] = _emptiness(pixels, scan, gaps)
-    return Sighting(photo, regions, from_lines @ straight @ np.linalg.inv(from_lines), grey)
+    return Sighting(photo, regions, from_lines @ straight @ np.linalg.inv(from_lines))
 
 
 def _emptiness(pixels: Pixels, scan: Scan, method: GapMethod) -> Array | float:
