@@ -13,7 +13,7 @@ import numpy as np
 from accuracy import header, row, sets_under
 
 import endcap
-from endcap.core.boxes import as_boxes, iou
+from endcap.core.boxes import as_boxes, iou, share_inside
 from endcap.core.pixels import stretched
 from endcap.io.folders import find_pictures
 from endcap.io.images import read_picture, write_picture
@@ -77,6 +77,11 @@ def reported(result):
     return as_boxes([result.bays[0].photographed(spot.box)[1] if spot else (0, 0, 0, 0) for spot in spots])
 
 
+def matched(faults, claims):
+    true = as_boxes([box for _, box in faults])
+    return (iou(true, claims) > 0.3) | (share_inside(claims, true).T > 0.4)
+
+
 def tally(folder, rounds, scratch):
     catalog, counts = endcap.Catalog(folder / "catalog"), Counter()
     files = find_pictures(folder / "photos")
@@ -91,7 +96,7 @@ def tally(folder, rounds, scratch):
             claims = reported(
                 endcap.check(endcap.audit(scratch / "edited.jpg", catalog), scratch / "plan.csv", catalog)
             )
-            hits = (iou(as_boxes([box for _, box in faults]), claims) > 0.3).any(1).sum()
+            hits = min(matched(faults, claims).any(axis).sum() for axis in (0, 1))
             counts.update(true=len(faults), claimed=len(claims), hits=int(hits))
     return counts
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from endcap.planogram.check import check as check
     from endcap.planogram.files import read_planogram as read_planogram
     from endcap.planogram.fixes import fixes as fixes
-    from endcap.planogram.position_list import write_planogram as write_planogram
+    from endcap.planogram.from_audit import write_planogram as write_planogram
     from endcap.planogram.shares import shares as shares
     from endcap.reports.finds import write_finds as write_finds
     from endcap.reports.results import write_results as write_results
@@ -42,7 +42,7 @@ else:
         "check": "planogram.check",
         "read_planogram": "planogram.files",
         "fixes": "planogram.fixes",
-        "write_planogram": "planogram.position_list",
+        "write_planogram": "planogram.from_audit",
         "shares": "planogram.shares",
         "find": "shelf.finding",
         "write_finds": "reports.finds",

@@ -39,9 +39,10 @@ def planogram(photos_or_audit: tuple[Path, ...], catalog: Path | None, out: Path
             raise endcap.EndcapError("a planogram from photos needs --catalog")
         result = endcap.audit(photos_or_audit, options.open_catalog(catalog), bay=True, progress=progress)
     options.warn(result)
-    endcap.write_planogram(result, out)
-    if unnamed := sum(facing.sku is None for facing in result.facings):
-        say(f"warning: {counted(unnamed, 'facing')} could not be named; fill in the rows called 'unnamed pack'")
+    if unnamed := endcap.write_planogram(result, out):
+        say(
+            f"warning: {counted(unnamed, 'facing')} had no sure name; fill in the rows called 'unnamed pack'"
+        )
     say(f"Planogram: {out}")
     finish(result.failures)
 

@@ -7,6 +7,8 @@ from endcap.core.boxes import Box
 from endcap.core.product import Problem, Product
 
 PositionStatus = Literal["ok", "empty", "wrong_product", "not_visible", "unverified"]
+FREE_SPACE = Product("", "free space")
+"""Stands in a slot that is meant to be empty."""
 
 
 @dataclass(frozen=True)

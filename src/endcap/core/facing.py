@@ -7,6 +7,7 @@ from endcap.core.boxes import Box
 
 Status = Literal["named", "ambiguous", "unknown"]
 Outline = tuple[tuple[float, float], ...]
+_WORTH_A_DOUBT, _SURE = 0.08, 0.65
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Facing:
     """Its stack's place along the shelf, from the left."""
     tier: int | None = None
     """Its place in the stack, from the bottom."""
+    chances: tuple[tuple[str, float], ...] = ()
+    """Each product that it could still be, with the chance of that, likeliest first."""
+
+    def could_be(self, sku: str) -> bool:
+        return sku == self.sku or sku in self.candidates or dict(self.chances).get(sku, 0) >= _WORTH_A_DOUBT
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether someone may be sent to a shelf on its word."""
+        return self.status != "ambiguous" and self.confidence >= _SURE
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from endcap.catalog.index import Catalog, opened
 from endcap.core.audit import Audit
 from endcap.core.bay import Bay
-from endcap.core.compliance import Compliance, Extra, Planogram, Position, Ratio
+from endcap.core.compliance import FREE_SPACE, Compliance, Extra, Planogram, Position, Ratio
 from endcap.core.errors import EndcapError
 from endcap.core.facing import Gap
 from endcap.core.product import Problem
@@ -45,6 +45,7 @@ def check(audit: Audit, planogram: Planogram | PathLike, catalog: Catalog | Path
                 Problem(plan.name, "its shelves seem to count from the bottom; results count them from the top")
             )
 
+    plan = replace(plan, slots=tuple(slot for slot in plan.slots if slot.product != FREE_SPACE))
     positions = [
         _agreed([found.positions[slot] for found in findings.values()])
         or Position(

@@ -8,16 +8,12 @@ from itertools import groupby
 from pathlib import Path
 
 from endcap.catalog.product_list import PRODUCT_COLUMNS, products_in
-from endcap.core.audit import Audit
-from endcap.core.bay import Shelf
-from endcap.core.compliance import Planogram, Slot
-from endcap.core.errors import BadFileError, EndcapError
-from endcap.core.facing import Facing
+from endcap.core.compliance import FREE_SPACE, Planogram, Slot
+from endcap.core.errors import BadFileError
 from endcap.core.product import Problem, Product
-from endcap.io.folders import PathLike, name_key
+from endcap.io.folders import name_key
 from endcap.io.numbers import read_number
 from endcap.io.tables import Cell, Row, read_table
-from endcap.io.workbooks import Table, write_table
 from endcap.planogram.drawings import MOST_FACINGS, TOO_MANY
 
 _NAMING = {
@@ -99,6 +95,8 @@ def _planogram(path: Path, name: str, rows: list[tuple[Row, Product, list[str]]]
         try:
             if not (product.sku or product.gtin or product.name):
                 raise ValueError(faults[0] if faults else "no SKU, barcode or name")
+            if not (product.sku or product.gtin) and name_key(product.name or "") == FREE_SPACE.name:
+                product = FREE_SPACE
             order = _order(row) if ordered else row.number
             place = _count(row, "section", 1), _count(row, shelf_column), order, _count(row, "tier", 1)
             if place in blocks:
@@ -155,32 +153,3 @@ def _slots(blocks: dict[_Place, _Block]) -> Iterator[Slot]:
                 stack = [block.product for block in pile if column < block.wide for _ in range(max(block.high, 1))]
                 for tier, product in enumerate(stack, start=1):
                     yield Slot(product, section, shelf + 1 - first_shelf, position, tier)
-
-
-def write_planogram(audit: Audit, path: PathLike) -> None:
-    """Write the audit's one bay, as it stands, as a CSV or XLSX position list."""
-    if len(audit.bays) != 1:
-        raise EndcapError(
-            f"a planogram shows one bay, and these photos make {len(audit.bays)}; retake them with more overlap"
-        )
-    bay, products = audit.bays[0], {product.sku: product for product in audit.products}
-    rows = []
-    for section, shelf, position, tier, wide, high, facing in _runs(bay.shelves):
-        product = products.get(facing.sku or "") or Product("", "unnamed pack")
-        size = [bay.mm_per_pixel and round(bay.mm_per_pixel * (facing.box[n + 2] - facing.box[n])) for n in (0, 1)]
-        rows.append([section, shelf, position, tier, product.sku, product.gtin, product.name, wide, high, *size])
-    if not rows:
-        raise EndcapError("no packs were found on shelves, so there is no planogram to write")
-    header = "section shelf_from_top position tier sku gtin name facings_wide facings_high width_mm height_mm"
-    write_table(Path(path), Table("Planogram", header.split(), rows))
-
-
-def _runs(shelves: tuple[Shelf, ...]) -> Iterator[tuple[int, int, int, int, int, int, Facing]]:
-    """Shelves that share a number stand side by side, and so in sections."""
-    for number, level in groupby(sorted(shelves, key=lambda shelf: (shelf.number, shelf.box[0])), lambda s: s.number):
-        for section, shelf in enumerate(level, start=1):
-            for position, (_, run) in enumerate(groupby(shelf.stacks, lambda stack: [f.sku for f in stack]), start=1):
-                stacks = list(run)
-                for _, same in groupby(stacks[0], lambda facing: facing.sku):
-                    pile = list(same)
-                    yield section, number, position, pile[0].tier or 1, len(stacks), len(pile), pile[0]

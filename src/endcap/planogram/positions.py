@@ -8,7 +8,7 @@ import numpy as np
 
 from endcap.core.bay import Bay, Shelf, Stack
 from endcap.core.boxes import Box, as_boxes, share_inside
-from endcap.core.compliance import Extra, Planogram, Position, PositionStatus, Slot, Spot
+from endcap.core.compliance import FREE_SPACE, Extra, Planogram, Position, PositionStatus, Slot, Spot
 from endcap.core.facing import Facing, Gap, Stretch
 from endcap.planogram.sequences import Planned, align
 from endcap.planogram.shelves import Pairing, paired_shelves
@@ -53,10 +53,10 @@ class BayCheck:
         stacks = [list(stack) for _, stack in groupby(slots, lambda slot: (slot.section, slot.position))]
         widths = np.array([self._widths[stack[0]] for stack in stacks])
         skus = [[slot.product.sku for slot in stack] for stack in stacks]
+        checkable = np.array([stack[0] in self._checkable for stack in skus])
+        free = np.array([stack[0].product == FREE_SPACE for stack in stacks])
         x = shelf.box[0]
-        for span, *step in align(
-            Planned(skus, widths, np.array([stack[0] in self._checkable for stack in skus])), shelf
-        ):
+        for span, *step in align(Planned(skus, widths, checkable, free), shelf):
             planned = stacks[span.start : span.stop]
             if not step:
                 for stack in planned:
@@ -82,7 +82,7 @@ class BayCheck:
         for stack, left, right in zip(planned, edges, edges[1:], strict=False):
             self._note(stack, "empty" if isinstance(hole, Gap) else "not_visible", (left, y0, right, y1))
         if isinstance(hole, Gap):
-            self.findings.gap_skus[hole.number] = [stack[0].product.sku for stack in planned]
+            self.findings.gap_skus[hole.number] = [s[0].product.sku for s in planned if s[0].product != FREE_SPACE]
 
     def _compare(self, planned: list[Slot], stack: Stack, shelf: Shelf, beside: Slot, after: int) -> None:
         """More of a product stacked on its own place is no fault."""
@@ -97,18 +97,21 @@ class BayCheck:
                 self._note([slot], "empty" if self._in_full_view(above, shelf) else "not_visible", above, no_place=True)
             elif slot is not None:
                 self._note([slot], self._status(slot.product.sku, facing, shelf), facing.box, facing.sku)
-            elif (not planned or (facing.sku and facing.sku not in skus)) and self._in_full_view(facing.box, shelf):
+            elif (not planned or (facing.sku and facing.sku not in skus)) and self._is_telling(facing, shelf):
                 spot = Spot(self._number, facing.box)
                 self.findings.extras.append(Extra(facing.sku, beside.section, beside.shelf, after, spot))
 
     def _status(self, sku: str, facing: Facing, shelf: Shelf) -> PositionStatus:
         if facing.sku == sku:
             return "ok"
-        if sku not in self._checkable or sku in facing.candidates:
+        if sku not in self._checkable or facing.could_be(sku):
             return "unverified"
-        if not self._in_full_view(facing.box, shelf, 0.01 if facing.sku is None else -0.2):
-            return "not_visible"
-        return "unverified" if facing.status == "ambiguous" else "wrong_product"
+        if self._is_telling(facing, shelf):
+            return "wrong_product"
+        return "unverified" if self._in_full_view(facing.box, shelf) else "not_visible"
+
+    def _is_telling(self, facing: Facing, shelf: Shelf) -> bool:
+        return facing.is_sure and self._in_full_view(facing.box, shelf, -0.2 if facing.sku else 0.01)
 
     def _in_full_view(self, box: Box, shelf: Shelf, margin: float = 0.01) -> bool:
         """A pack that is cut off, or partly behind someone, may be the right one unrecognised."""

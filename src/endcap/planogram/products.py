@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 
 from endcap.catalog.barcodes import gtin_in
-from endcap.core.compliance import Planogram
+from endcap.core.compliance import FREE_SPACE, Planogram
 from endcap.core.product import Product
 from endcap.io.folders import name_key
 
@@ -26,8 +26,7 @@ _KEYS: tuple[Callable[[Product], str | None], ...] = (
 def in_catalog_terms(plan: Planogram, listed: Iterable[Product]) -> Planogram:
     """Each product becomes the catalogue's, with the planogram filling in what the catalogue does not say."""
     listed = list(listed)
-    waiting = {slot.product for slot in plan.slots}
-    joined: dict[Product, Product] = {}
+    waiting, joined = {slot.product for slot in plan.slots} - {FREE_SPACE}, {FREE_SPACE: FREE_SPACE}
     for key in _KEYS:
         by_key = defaultdict(list)
         for product in listed if waiting else ():

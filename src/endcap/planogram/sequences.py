@@ -14,8 +14,8 @@ Seen = Stack | Gap | Stretch | None
 """A step along a shelf. None is whatever lies beyond the photo's edge."""
 
 # Two packs that swapped places cost less than one extra and one missing, and a stranger slipped into a row costs more.
-_SWAPPED, _STRANGER, _EXTRA, _MISSING = 1.0, 1.15, 1.05, 1.05
-_UNNAMED, _UNCHECKABLE, _IN_A_GAP, _MISFIT = 0.9, 0.3, 0.45, 0.7
+_SWAPPED, _STRANGER, _EXTRA, _EXTRA_OF_OURS, _MISSING = 1.0, 1.15, 1.05, 1.75, 1.05
+_UNNAMED, _DOUBTFUL, _IN_A_GAP, _MISFIT = 0.9, 0.3, 0.45, 0.7
 _OUT_OF_SIGHT, _FURTHER_OUT = 0.3, 0.02
 
 
@@ -28,12 +28,14 @@ class Planned:
     """In the bay's pixels."""
     checkable: Array
     """Whether its product has a pack shot."""
+    free: Array
+    """Whether it is meant to be empty."""
 
 
 def align(planned: Planned, shelf: Shelf) -> list[tuple[range, Seen] | tuple[range]]:
     """From the left, each step with the planned stacks that it accounts for. A lone range has no place at all."""
     steps = _steps(shelf)
-    skipped = np.append(0, np.cumsum(np.where(planned.checkable, _MISSING, _UNCHECKABLE)))
+    skipped = np.append(0, np.cumsum(np.where(planned.checkable, _MISSING, _DOUBTFUL) * ~planned.free))
     counts = np.arange(len(skipped))
     totals, trail = skipped, []
     for step in steps:
@@ -68,17 +70,21 @@ def _costs(step: Seen, planned: Planned) -> Array:
     elif isinstance(step, tuple):
         here = {sku for stack in planned.skus for sku in stack}
         fits = [_misfit(skus, known, step, here) for skus, known in zip(planned.skus, planned.checkable, strict=True)]
-        costs = np.where(number == 0, _EXTRA, np.where(number == 1, np.append(0, fits), np.inf))
+        extra = (_EXTRA_OF_OURS if step[0].sku in here else _EXTRA) if step[0].is_sure else 2 * _DOUBTFUL
+        costs = np.where(
+            number == 1, np.append(0, np.where(planned.free, np.inf, fits)), np.where(number, np.inf, extra)
+        )
     else:
         spare = np.abs(edges - edges[:, None] - (step.box[2] - step.box[0])) / np.median(planned.widths)
-        costs = _MISFIT * spare + (_IN_A_GAP if isinstance(step, Gap) else _OUT_OF_SIGHT) * number
+        packs = np.append(0, np.cumsum(~planned.free))
+        costs = _MISFIT * spare + (_IN_A_GAP if isinstance(step, Gap) else _OUT_OF_SIGHT) * (packs - packs[:, None])
     return np.where(number < 0, np.inf, costs)
 
 
 def _misfit(skus: Sequence[str], checkable: bool, stack: Stack, planned_here: set[str]) -> float:
     """A stack fits as well as its best pack, and a little better at the right height."""
-    if any(sku in (facing.sku, *facing.candidates) for facing in stack for sku in skus):
+    if any(facing.could_be(sku) for facing in stack for sku in skus):
         return 0.02 * (len(skus) != len(stack)) + 0.05 * (skus[0] != stack[0].sku)
-    if stack[0].status == "unknown":
+    if stack[0].sku is None or not stack[0].is_sure:
         return _UNNAMED if checkable else 0.1
     return _SWAPPED if stack[0].sku in planned_here else _STRANGER

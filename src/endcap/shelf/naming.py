@@ -25,7 +25,7 @@ _EVEN_PACK_SCORE, _PACK_GAIN = 0.7, 4.5
 _ASPECT_SLACK, _ASPECT_GAIN = 0.2, 3.5
 _MOST_KNOWN, _LOOK_ALIKE = 3.5, 0.68
 _NEIGHBOUR_GAIN = 2.8
-_LEAST_KNOWN, _LEAST_LEAD = 0.4, 1.5
+_LEAST_KNOWN, _LEAST_LEAD, _POSSIBLE = 0.4, 1.5, 0.01
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Verdict:
     """The best guess, and for an ambiguous pack its rivals."""
     confidence: float
     """That the best guess is right."""
+    chances: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,5 +123,7 @@ def _verdicts(odds: _Odds) -> list[Verdict]:
         order = np.argsort(-shares, kind="stable")
         rivals = tuple(skus[order][shares[order] * _LEAST_LEAD > shares.max()])
         status: Status = "unknown" if known < _LEAST_KNOWN else "ambiguous" if len(rivals) > 1 else "named"
-        verdicts.append(Verdict(status, rivals if status == "ambiguous" else rivals[:1], float(known * shares.max())))
+        chances = (known * shares[order]).tolist()
+        possible = tuple((sku, round(c, 3)) for sku, c in zip(skus[order], chances, strict=True) if c >= _POSSIBLE)
+        verdicts.append(Verdict(status, rivals if status == "ambiguous" else rivals[:1], chances[0], possible))
     return verdicts

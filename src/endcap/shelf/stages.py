@@ -116,6 +116,10 @@ class Stages:
 
 def _facing(box: Boxes, pack_score: float, verdict: Verdict) -> Facing:
     if verdict.status == "named":
-        return Facing(tuple(box.tolist()), verdict.skus[0], round(verdict.confidence, 3), "named")
+        return Facing(
+            tuple(box.tolist()), verdict.skus[0], round(verdict.confidence, 3), "named", chances=verdict.chances
+        )
     candidates = verdict.skus if verdict.status == "ambiguous" else ()
-    return Facing(tuple(box.tolist()), None, round(float(pack_score), 3), verdict.status, candidates)
+    return Facing(
+        tuple(box.tolist()), None, round(float(pack_score), 3), verdict.status, candidates, chances=verdict.chances
+    )
