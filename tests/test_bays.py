@@ -13,11 +13,11 @@ import endcap
 from endcap.core.boxes import as_boxes, iou
 
 ROWS = [
-    ["oats", "oats-", "oats", "rice", "tea", "tea"],
-    ["soap", "tea", "rice*", "rice*", "oats", "soap"],
-    ["rice", "soap", "soap-", "soap-", "tea", "oats"],
+    ["oats", "oats-", "oats", "rice", "tea", "tea", "soap", "soap"],
+    ["soap", "tea", "rice*", "oats", "oats", "soap", "oats", "tea"],
+    ["oats", "rice", "soap-", "soap-", "tea", "oats", "oats", "tea"],
 ]
-PLAN = "oats oats oats rice tea tea", "soap tea rice/rice rice/rice oats soap", "rice soap soap soap tea oats"
+PLAN = [" ".join(row).replace("-", "").replace("rice*", "rice/rice") for row in ROWS]
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +97,13 @@ def test_a_run_of_identical_packs_counts_once_or_is_called_unclear(packs, catalo
     assert (len(result.facings), unclear) in [(12, False), (15, True)]
 
 
+def test_a_run_of_identical_packs_that_is_cut_with_no_overlap_is_not_joined(packs, catalog, tmp_path):
+    shelf = shelf_of(packs, [["oats", *["tea"] * 6, "rice", "soap", "oats"]])
+    cut = shelf.boxes[6, 0] / shelf.pixels.shape[1] - 0.003
+    result = endcap.audit(save_parts(tmp_path, shelf.pixels, [(0, 0, cut, 1), (cut, 0, 1, 1)]), catalog, bay=True)
+    assert (len(result.bays), len(result.facings)) == (2, 10)
+
+
 def test_photos_that_share_only_products_are_never_joined(packs, catalog, tmp_path):
     rows = [["oats", "rice", "tea", "soap"], ["tea", "soap", "oats", "oats"]]
     save(tmp_path / "a.png", shelf_of(packs, rows).pixels)
@@ -114,7 +121,7 @@ def test_photos_that_share_only_products_are_never_joined(packs, catalog, tmp_pa
         ("blurred", lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 7)),
         ("blurred", lambda pixels: cv2.blur(pixels, (35, 1))),
         ("small", lambda pixels: cv2.resize(pixels, None, fx=0.17, fy=0.17, interpolation=cv2.INTER_AREA)),
-        ("oblique", lambda pixels: seen_from_aside(pixels, 0.4)),
+        ("oblique", lambda pixels: seen_from_aside(pixels, 0.35)),
         ("no_packs", lambda pixels: np.full_like(pixels, 180)),
     ],
 )
@@ -132,7 +139,7 @@ def test_a_planogram_from_one_photo_checks_the_next(packs, photo, catalog, tmp_p
     assert run("audit", photo, *given, "--planogram", tmp_path / "plan.xlsx", "--out", tmp_path / "out")[0] == 0
     positions = json.loads((tmp_path / "out/audit.json").read_bytes())["compliance"]["positions"]
     faults = [(p["sku"], p["shelf"], p["status"]) for p in positions if p["status"] != "ok"]
-    assert (len(positions), faults) == (20, [("oats", 1, "empty"), ("soap", 3, "empty"), ("soap", 3, "empty")])
+    assert (len(positions), faults) == (25, [("oats", 1, "empty"), ("soap", 3, "empty"), ("soap", 3, "empty")])
     assert "Refill 2 facings of soap" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
@@ -142,15 +149,19 @@ def test_a_stored_audit_is_checked_without_its_photos(bay, catalog, tmp_path, ru
     plan = save_plan(tmp_path / "plan.csv", *PLAN)
     stored = tmp_path / "audit.json"
     status, _, messages = run("check", stored, "--planogram", plan, "--catalog", catalog.folder, "--out", tmp_path)
-    assert (status, "17 of 20 checked facings right" in messages) == (0, True)
-    assert endcap.read_audit(stored).compliance.position.numerator == 17
+    assert (status, "22 of 25 checked facings right" in messages) == (0, True)
+    assert endcap.read_audit(stored).compliance.position.numerator == 22
 
 
 def test_the_workbook_holds_barcodes_and_formulas_as_text(packs, photo, tmp_path, run):
     folder = save_catalog(tmp_path / "packs", {"tea": packs["tea"]})
     (folder / "products.csv").write_text("sku,name,gtin\ntea,=2+1 offer,4006381333931\n")
     run("audit", photo, "--catalog", folder, "--out", tmp_path)
-    header, *rows = CalamineWorkbook.from_path(tmp_path / "results.xlsx").get_sheet_by_name("Facings").to_python()
+    header, *rows = (
+        CalamineWorkbook.from_path(tmp_path / "results.xlsx")
+        .get_sheet_by_name("Facings", load_merged_cells=False)
+        .to_python()
+    )
     named = [dict(zip(header, row, strict=True)) for row in rows if "tea" in row]
     assert {(row["name"], row["gtin"]) for row in named} == {("=2+1 offer", "04006381333931")}
 
@@ -165,8 +176,8 @@ def test_find_answers_in_words(packs, photo, tmp_path, run, query):
         0,
         [
             "Green Tea: top shelf, fourth and fifth from the left.",
-            "Green Tea: second shelf from the top, second from the left.",
-            "Green Tea: third shelf from the top, third from the left.",
+            "Green Tea: second shelf from the top, second and eighth from the left.",
+            "Green Tea: third shelf from the top, third and sixth from the left.",
         ],
     )
     assert (tmp_path / "found/bay.found.jpg").exists()
@@ -175,7 +186,7 @@ def test_find_answers_in_words(packs, photo, tmp_path, run, query):
 def test_a_pack_picture_is_found_without_a_catalogue(packs, bay, photo, tmp_path):
     places = endcap.find(save(tmp_path / "wanted.png", shot_of(packs["soap"])), photo).places
     boxes = as_boxes([box for place in places for box in place.boxes])
-    assert [bay.skus[row] for row in iou(boxes, bay.boxes).argmax(1)] == ["soap"] * 3
+    assert [bay.skus[row] for row in iou(boxes, bay.boxes).argmax(1)] == ["soap"] * 4
 
 
 def test_a_logo_finds_every_product_that_carries_it(tmp_path):

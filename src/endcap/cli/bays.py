@@ -40,9 +40,7 @@ def planogram(photos_or_audit: tuple[Path, ...], catalog: Path | None, out: Path
         result = endcap.audit(photos_or_audit, options.open_catalog(catalog), bay=True, progress=progress)
     options.warn(result)
     if unnamed := endcap.write_planogram(result, out):
-        say(
-            f"warning: {counted(unnamed, 'facing')} had no sure name; fill in the rows called 'unnamed pack'"
-        )
+        say(f"warning: {counted(unnamed, 'facing')} had no sure name; fill in the rows called 'unnamed pack'")
     say(f"Planogram: {out}")
     finish(result.failures)
 

@@ -54,7 +54,7 @@ def _stacks(shelf: Shelf, products: dict[str, Product]) -> list[_Stack]:
 
 def _blocks(stacks: list[_Stack]) -> Iterator[tuple[int, int, int, int, Product, Box]]:
     """Position, first tier, facings wide and facings high, with the product and one of its boxes."""
-    for position, (_, run) in enumerate(groupby(stacks, lambda stack: [p for p, _ in stack]), start=1):
+    for position, (_, run) in enumerate(groupby(stacks, lambda stack: [pack[0] for pack in stack]), start=1):
         alike, tier = list(run), 1
         for product, same in groupby(alike[0], lambda pack: pack[0]):
             pile = list(same)

@@ -28,4 +28,4 @@ def directions(facings: list[Facing], photo: PhotoAudit) -> str:
     ]
     shelf = "top shelf" if first.shelf == 1 else f"{ordinal(first.shelf)} shelf from the top"
     stacked = ", on top of other packs" if all((facing.tier or 1) > 1 for facing in facings) else ""
-    return f"{shelf}, {', and '.join(spans)} from the left{stacked}"
+    return f"{shelf}, {(', and ' if len(positions) > len(runs) else ' and ').join(spans)} from the left{stacked}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import faiss
@@ -13,7 +14,7 @@ from endcap.core.planes import moved, shift, slopes, zoom
 from endcap.shelf.keypoints import Keypoints, find_keypoints
 
 _NEIGHBOURS, _MOST_BITS, _SLACK_BITS = 3, 56, 10
-_GUESSES, _LEAST_POINTS, _TILE = 5, 10, 16
+_GUESSES, _MORE_RIVALS, _LEAST_POINTS, _TILE = 5, 12, 10, 16
 _AGREEMENT, _LEAD, _LEAST_TILES = 0.6, 0.6, 10
 
 
@@ -40,21 +41,42 @@ class Overlap:
     """From the first picture to the second."""
     points: Array
     """n x 2 x 2: places in the first and the same in the second."""
-    agreement: float
-    tiles: int
+    likeness: Array
+    """Of each tile of the first picture; NaN outside the overlap, and where both are plain."""
+
+    @property
+    def agreement(self) -> float:
+        return float(np.nanmean(self.likeness))
+
+    @property
+    def tiles(self) -> int:
+        return int(np.isfinite(self.likeness).sum())
 
 
 def find_overlap(one: Features, other: Features) -> Overlap | None:
     """Each shift that the keypoints suggest is tried on the pixels. One must fit clearly better than all the rest."""
-    tried = [found for guess in _guesses(one, other) if (found := _tried(one, other, *guess))]
-    best = max(tried, key=lambda overlap: overlap.agreement, default=None)
-    if best is None or best.agreement < _AGREEMENT:
+    attempts = (_tried(one, other, *guess) for guess in _guesses(one, other))
+    tried = [found for found in islice(attempts, _GUESSES) if found]
+    if all(found.agreement < _AGREEMENT for found in tried):
         return None
-    for rival in tried:
-        elsewhere = np.linalg.norm(moved(rival.matrix, best.points[:, 0]) - best.points[:, 1], axis=1)
-        if np.median(elsewhere) > 12 and 1 - best.agreement > _LEAD * (1 - rival.agreement) - 0.01:
-            return None
-    return best
+    tried += filter(None, islice(attempts, _MORE_RIVALS))
+    best = max(tried, key=lambda overlap: overlap.agreement)
+    rivals = [rival for rival in tried if np.median(_misses(rival.matrix, best.points)) > 12]
+    back, *rivals_back = (_tried(other, one, np.linalg.inv(o.matrix), o.points[:, ::-1]) for o in (best, *rivals))
+    return best if _leads(best, rivals) and (not back or _leads(back, [r for r in rivals_back if r])) else None
+
+
+def _leads(best: Overlap, rivals: list[Overlap]) -> bool:
+    """A rival counts as a whole, and also just where the best overlaps: one pack of a run fits any other."""
+    scores = [rival.agreement for rival in rivals]
+    for rival in rivals:
+        if (both := np.isfinite(best.likeness + rival.likeness)).sum() > 0.7 * best.tiles:
+            scores.append(rival.likeness[both].mean())
+    return 1 - best.agreement < _LEAD * (1 - max(scores, default=0)) - 0.01
+
+
+def _misses(matrix: Array, pairs: Array) -> Array:
+    return np.asarray(np.linalg.norm(moved(matrix, pairs[:, 0]) - pairs[:, 1], axis=1))
 
 
 def _guesses(one: Features, other: Features) -> Iterator[tuple[Array, Array]]:
@@ -68,16 +90,14 @@ def _guesses(one: Features, other: Features) -> Iterator[tuple[Array, Array]]:
     upright = np.cos(one.keypoints.angles[here] - other.keypoints.angles[there]) > 0.85
     pairs = np.stack([one.keypoints.xy[here], other.keypoints.xy[there]], axis=1)[upright]
     free = np.ones(len(pairs), bool)
-    for _ in range(_GUESSES):
-        if free.sum() < _LEAST_POINTS:
-            return
+    while free.sum() >= _LEAST_POINTS:
         sources, targets = np.ascontiguousarray(pairs[free].transpose(1, 0, 2))
         affine, _ = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=6, maxIters=2500)
         if affine is None:
             return
         matrix = np.vstack([affine, [0, 0, 1]])
         for tolerance in (12, 12, 8):
-            near = np.linalg.norm(moved(matrix, pairs[:, 0]) - pairs[:, 1], axis=1) < tolerance
+            near = _misses(matrix, pairs) < tolerance
             if (near & free).sum() < _LEAST_POINTS:
                 return
             matrix = _fitted(pairs[near], matrix)
@@ -119,9 +139,9 @@ def _tried(one: Features, other: Features, matrix: Array, pairs: Array) -> Overl
         return None
     # Packs stand at different depths, so each tile may slip a little.
     products = np.max([_tile_means(own * np.roll(laid, (dy - 1, dx - 1), (0, 1))) for dy, dx in np.ndindex(3, 3)], 0)
-    likeness = (products / np.sqrt(energies[0] * energies[1] + 1e-3))[telling].clip(0, 1)
-    close = np.linalg.norm(moved(matrix, pairs[:, 0]) - pairs[:, 1], axis=1) < 4
-    return Overlap(matrix, pairs[close], float(likeness.mean()), int(telling.sum())) if close.sum() >= 8 else None
+    likeness = np.where(telling, (products / np.sqrt(energies[0] * energies[1] + 1e-3)).clip(0, 1), np.nan)
+    close = _misses(matrix, pairs) < 4
+    return Overlap(matrix, pairs[close], likeness) if close.sum() >= 8 else None
 
 
 def _tile_means(picture: Array) -> Array:

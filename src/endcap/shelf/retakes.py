@@ -8,7 +8,7 @@ from endcap.core.audit import Retake
 from endcap.core.boxes import areas, around
 from endcap.core.pixels import scaled
 
-_DARKEST, _MOST_DEGREES, _LEAST_SIDE, _LEAST_SHARPNESS = 70, 40, 36, 0.5
+_DARKEST, _MOST_DEGREES, _LEAST_SIDE, _LEAST_SHARPNESS = 70, 35, 36, 0.5
 _JUDGED_SIDE = 64
 """Sharpness is judged with the packs about this large, since finer detail names nothing."""
 
