@@ -14,9 +14,9 @@ from endcap.planogram.drawings import MOST_FACINGS, TOO_MANY, Fixture, slots_on
 @dataclass
 class _Product:
     id: str | int
-    name: str
     w: float
     h: float
+    name: str | None = None
 
 
 @dataclass
@@ -59,7 +59,7 @@ def read_azure(path: Path) -> list[Planogram]:
         box = position.x, position.y, position.x + product.w, position.y + product.h
         if not (product.w > 0 and product.h > 0 and math.isfinite(sum(box) + fixture.right + fixture.top)):
             raise BadFileError(path, f"position {number} has no size or no place")
-        fixture.fronts.append((Product(str(product.id).strip(), product.name.strip() or None), box))
+        fixture.fronts.append((Product(str(product.id).strip(), " ".join((product.name or "").split()) or None), box))
     return [Planogram(path.stem, slots_on(list(fixtures.values())))]
 
 

@@ -33,7 +33,7 @@ class _Record:
         return BadFileError(self.path, f"row {self.row}: {cause}")
 
     def text(self, column: int) -> str:
-        return self.cells[column].strip() if column < len(self.cells) else ""
+        return " ".join(self.cells[column].split()) if column < len(self.cells) else ""
 
     def number(self, column: int, default: float = 0) -> float:
         try:
