@@ -1,17 +1,21 @@
 """Prints the accuracy tables of docs/benchmarks.md for any folder of sets.
 
 A set is any folder below that holds `photos/` and COCO labels in `truth.json` (with `catalog/`, names are scored;
-without, boxes), or `catalog/` and `crops/<sku>/`.
+without, packs, gaps or shelves, as the labels' category is called), or `catalog/` and `crops/<sku>/`.
 """
 
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 import endcap
+from endcap.core.methods import GapMethod
+from endcap.io.coco import read_labels
 from endcap.io.folders import find_pictures
 from endcap.io.images import read_picture, write_picture
 
@@ -76,11 +80,27 @@ def facings(sets, variants):
             )
 
 
-def boxes(sets):
-    header("Set", "AP50", "Precision", "Recall")
+def kind_of(folder):
+    names = " ".join(sku for photo in read_labels(folder / "truth.json").photos for sku in photo.skus[:1]).lower()
+    return "gaps" if "gap" in names else "shelves" if "shelf" in names else "facings"
+
+
+def boxes(sets, gap_methods):
+    """Gaps are hits from IoU 0.3."""
+    header("Set", "Of", "AP", "F1", "Precision", "Recall", "False in photos with none")
     for folder in sets:
-        scores = endcap.evaluate(endcap.audit(folder / "photos"), folder / "truth.json", by_sku=False)
-        row(folder.name, scores.map, scores.precision, scores.recall)
+        kind = kind_of(folder)
+        bare = {photo.file for photo in read_labels(folder / "truth.json").photos if not len(photo.boxes)}
+        for method in gap_methods if kind == "gaps" else ["combined"]:
+            result = endcap.audit(folder / "photos", gaps=method)
+            photos = [
+                replace(p, facings=tuple(endcap.Facing(f.box, None, f.confidence, "unknown") for f in getattr(p, kind)))
+                for p in result.photos
+            ]
+            least_iou = 0.3 if kind == "gaps" else 0.5
+            s = endcap.evaluate(endcap.Audit(tuple(photos)), folder / "truth.json", by_sku=False, least_iou=least_iou)
+            false = [len(photo.facings) for photo in photos if Path(photo.file).name in bare]
+            row(folder.name, f"gaps, {method}" if kind == "gaps" else kind, s.map, s.f1, s.precision, s.recall, false)
 
 
 def crops(sets):
@@ -96,11 +116,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=["default"])
+    parser.add_argument("--gaps", nargs="+", choices=get_args(GapMethod), default=["combined"])
     arguments = parser.parse_args()
     labelled = sets_under(arguments.folders, "truth.json")
     if named := [folder for folder in labelled if (folder / "catalog").is_dir()]:
         facings(named, arguments.variants)
     if unnamed := [folder for folder in labelled if folder not in named and (folder / "photos").is_dir()]:
-        boxes(unnamed)
+        boxes(unnamed, arguments.gaps)
     if cropped := [folder for folder in sets_under(arguments.folders, "crops") if (folder / "catalog").is_dir()]:
         crops(cropped)

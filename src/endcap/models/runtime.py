@@ -3,6 +3,8 @@
 import hashlib
 import os
 import threading
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,34 +13,45 @@ from endcap.core.arrays import Array
 from endcap.core.errors import BadFileError
 
 WEIGHTS = Path(__file__).parent / "weights"
+_FIRST_USE = threading.Lock()
+"""OpenVINO's bindings can deadlock if two threads use them for the first time at once."""
 
 
-class Network:
-    """An ONNX graph that takes a batch of pictures. It is compiled on first use, and threads may share it."""
+class Runner:
+    """A graph that is compiled on first use. Threads may share it."""
+
+    def __init__(self, compile: Callable[[], Any], outputs: tuple[str, ...]) -> None:
+        self._compile, self._outputs = compile, outputs
+        self._compiled: Any = None
+        self._own, self._has_run = threading.local(), False
+
+    def ready(self) -> Self:
+        with _FIRST_USE:
+            self._compiled = self._compiled or self._compile()
+        return self
+
+    def __call__(self, *inputs: Array) -> list[Array]:
+        if not hasattr(self._own, "request"):
+            self._own.request = self.ready()._compiled.create_infer_request()
+        with nullcontext() if self._has_run else _FIRST_USE:
+            results = self._own.request.infer(list(inputs))
+            self._has_run = True
+        return [results[name] for name in self._outputs]
+
+
+class Network(Runner):
+    """An ONNX file of Endcap's own. It takes uint8 pictures x height x width x channels."""
 
     def __init__(self, path: Path, outputs: tuple[str, ...], size_wh: tuple[int, int] | None = None) -> None:
-        self.path, self._outputs, self._size_wh = path, outputs, size_wh
-        self._compiled: Any = None
-        self._lock, self._own = threading.Lock(), threading.local()
+        super().__init__(self._from_file, outputs)
+        self.path, self._size_wh = path, size_wh
 
     @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
 
-    def ready(self) -> Self:
-        with self._lock:
-            self._compiled = self._compiled or self._compile()
-        return self
-
-    def __call__(self, pixels: Array) -> list[Array]:
-        """`pixels` is uint8, pictures x height x width x channels."""
-        if not hasattr(self._own, "request"):
-            self._own.request = self.ready()._compiled.create_infer_request()
-        results = self._own.request.infer([pixels])
-        return [results[name] for name in self._outputs]
-
-    def _compile(self) -> Any:
-        openvino = _openvino()
+    def _from_file(self) -> Any:
+        openvino = load_openvino()
         core = openvino.Core()
         try:
             model = core.read_model(self.path)
@@ -57,7 +70,7 @@ class Network:
 
 
 @cache
-def _openvino() -> Any:
+def load_openvino() -> Any:
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # It reports its use as it is imported, unless told first.
     import openvino
 
