@@ -9,12 +9,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from endcap.baskets.files import fill_baskets as fill_baskets
+    from endcap.baskets.shelf import SmartShelf as SmartShelf
     from endcap.catalog.checks import CatalogReport as CatalogReport
     from endcap.catalog.checks import check_catalog as check_catalog
     from endcap.catalog.index import Catalog as Catalog
     from endcap.core.audit import Audit as Audit
+    from endcap.core.baskets import Baskets as Baskets
     from endcap.core.errors import EndcapError as EndcapError
     from endcap.core.facing import Facing as Facing
+    from endcap.core.tracks import Tracks as Tracks
+    from endcap.core.traffic import Traffic as Traffic
     from endcap.evaluation.facings import evaluate as evaluate
     from endcap.io.audit_json import read_audit as read_audit
     from endcap.planogram.check import check as check
@@ -22,12 +27,22 @@ if TYPE_CHECKING:
     from endcap.planogram.fixes import fixes as fixes
     from endcap.planogram.from_audit import write_planogram as write_planogram
     from endcap.planogram.shares import shares as shares
+    from endcap.reports.baskets import write_baskets as write_baskets
+    from endcap.reports.films import write_annotated_video as write_annotated_video
     from endcap.reports.finds import write_finds as write_finds
     from endcap.reports.results import write_results as write_results
+    from endcap.reports.traffic import write_traffic as write_traffic
+    from endcap.scales.calibration import calibrate as calibrate
+    from endcap.scales.calibration import convert_counts as convert_counts
     from endcap.shelf.audit import audit as audit
     from endcap.shelf.finding import find as find
     from endcap.shelf.identify import identify as identify
+    from endcap.shoppers.camera import Camera as Camera
+    from endcap.shoppers.tracking import recount as recount
+    from endcap.shoppers.tracking import track as track
+    from endcap.shoppers.tracking import track_detections as track_detections
     from endcap.synthetic.demo import demo as demo
+    from endcap.synthetic.smart_shelf import demo_baskets as demo_baskets
 else:
     # Names load on first use, so that `endcap --help` does not wait for OpenCV.
     _HOMES = {
@@ -50,6 +65,21 @@ else:
         "audit": "shelf.audit",
         "identify": "shelf.identify",
         "demo": "synthetic.demo",
+        "SmartShelf": "baskets.shelf",
+        "Baskets": "core.baskets",
+        "Traffic": "core.traffic",
+        "Tracks": "core.tracks",
+        "Camera": "shoppers.camera",
+        "track": "shoppers.tracking",
+        "track_detections": "shoppers.tracking",
+        "recount": "shoppers.tracking",
+        "write_traffic": "reports.traffic",
+        "write_annotated_video": "reports.films",
+        "write_baskets": "reports.baskets",
+        "calibrate": "scales.calibration",
+        "convert_counts": "scales.calibration",
+        "demo_baskets": "synthetic.smart_shelf",
+        "fill_baskets": "baskets.files",
     }
     __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
 """Messages, progress and exit statuses, all on standard error."""
 
+import logging
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -14,6 +15,21 @@ SOME_FAILED, NOTHING_DONE = 1, 2
 def say(message: object, to_stdout: bool = False) -> None:
     """One line. A file's name cannot send commands to the terminal."""
     click.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(message)), err=not to_stdout)
+
+
+class _Sayer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"{'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}")
+
+
+def show_logs() -> None:
+    log = logging.getLogger("endcap")
+    log.handlers, log.level = [_Sayer()], logging.INFO
+
+
+def warn_of(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        say(f"warning: {problem}")
 
 
 def counted(number: int, noun: str) -> str:

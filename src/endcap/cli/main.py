@@ -6,8 +6,8 @@ import sys
 
 import click
 
-from endcap.cli import bays, shelves, train
-from endcap.cli.console import NOTHING_DONE, say
+from endcap.cli import bays, shelves, shoppers, train
+from endcap.cli.console import NOTHING_DONE, say, show_logs
 from endcap.core.errors import EndcapError
 
 
@@ -22,6 +22,9 @@ from endcap.core.errors import EndcapError
         shelves.identify,
         shelves.evaluate,
         shelves.vote_image,
+        shoppers.track,
+        shoppers.baskets,
+        shoppers.calibrate,
         train.train,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
@@ -33,6 +36,7 @@ def endcap() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGINT, lambda *_: sys.exit(130))  # Click's own status, 1, means partial results.
+    show_logs()
     try:
         endcap.main(arguments, prog_name="endcap")
     except Exception as error:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 import endcap
-from endcap.cli.console import counted, progress, say
+from endcap.cli.console import counted, progress, say, warn_of
 from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -47,8 +47,7 @@ def stored_audit(paths: tuple[Path, ...]) -> "endcap.Audit | None":
 
 
 def warn(result: "endcap.Audit") -> None:
-    for warning in (*result.warnings, *(result.compliance.notes if result.compliance else ())):
-        say(f"warning: {warning}")
+    warn_of((*result.warnings, *(result.compliance.notes if result.compliance else ())))
 
 
 def summarise(result: "endcap.Audit", report: Path) -> None:

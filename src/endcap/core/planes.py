@@ -45,3 +45,12 @@ def straightened(matrix: ArrayLike, boxes: Boxes) -> Boxes:
     most = sizes(boxes) / back[:, [0, 1], [0, 1]]
     halves = (np.linalg.pinv(back) @ sizes(boxes)[..., None])[..., 0].clip(0.65 * most, most) / 2
     return np.hstack([middles - halves, middles + halves])
+
+
+def inside_polygon(points: Array, outline: Array) -> Array:
+    """A point is inside if a ray from it crosses the outline an odd number of times."""
+    (x, y), inside = points.T, np.zeros(len(points), bool)
+    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, -1, 0), strict=True):
+        if y0 != y1:
+            inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    return inside

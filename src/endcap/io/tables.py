@@ -5,11 +5,12 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, fields
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from endcap.core.errors import BadFileError
@@ -49,7 +50,9 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[
         raise BadFileError(path, f"no header row with a column named {' or '.join(keys)}")
     places, start, grid = max(headers, key=lambda header: (len(header[0]), header[1]))
     header, *body = list(grid)[-start:]
-    if twice := [name for name, place in places.items() if list(map(_key, header)).count(_key(header[place])) > 1]:
+    if twice := [
+        name for name, place in places.items() if list(map(column_key, header)).count(column_key(header[place])) > 1
+    ]:
         raise BadFileError(path, f"row {1 - start} has two columns named {twice[0]}")
     rows = []
     for number, line in enumerate(body, start=2 - start):
@@ -64,16 +67,36 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[
 
 
 def read_text(path: Path) -> str:
-    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    if (text := _best_reading(read_bytes(path))) is None:
         raise BadFileError(path, "not text that Endcap can decode; save it as UTF-8")
     return str(text)
 
 
+def encoding_of(start: bytes) -> str:
+    """Judged by the first lines of a text."""
+    text = _best_reading(start if b"\0" in start[:4] else start.rpartition(b"\n")[0])
+    return "utf_8_sig" if text is None or text.encoding in ("utf_8", "ascii") or start.isascii() else text.encoding
+
+
+def _best_reading(text: bytes) -> CharsetMatch | None:
+    return from_bytes(text, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, csv_text(chain([header], rows)))
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([header, *([_inert(cell) for cell in row] for row in rows)])
-    write_text(path, text.getvalue())
+    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def write_records(path: Path, kind: Any, records: Iterable[object]) -> None:
+    """A column for each field of the dataclass `kind`."""
+    names = [field.name for field in fields(kind)]
+    cells = ([getattr(record, name) for name in names] for record in records)
+    write_csv(path, names, ([" ".join(map(str, c)) if isinstance(c, tuple) else c for c in row] for row in cells))
 
 
 def _inert(cell: object) -> object:
@@ -103,15 +126,15 @@ class _Separated:
 
 
 def _places(row: Sequence[object], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    titles = [_key(cell) for cell in row]
+    titles = [column_key(cell) for cell in row]
     found = {
-        name: [titles.index(key) for key in map(_key, (name, *others)) if key in titles]
+        name: [titles.index(key) for key in map(column_key, (name, *others)) if key in titles]
         for name, others in columns.items()
     }
     return {name: places[0] for name, places in found.items() if places}
 
 
-def _key(title: object) -> str:
+def column_key(title: object) -> str:
     return re.sub(r"[\W_]", "", str(title).casefold())
 
 

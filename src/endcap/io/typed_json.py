@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,3 +28,14 @@ def read_json(
         raise BadFileError(path, f"not {expected}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
     except (ValueError, RecursionError) as error:
         raise BadFileError(path, f"not JSON: {error}") from error
+
+
+@dataclass
+class _Header:
+    format_version: int = 1
+
+
+def read_versioned(path: Path, shape: type[Value], expected: str, newest: int) -> Value:
+    if (version := read_json(path, _Header, expected).format_version) > newest:
+        raise BadFileError(path, f"format version {version} needs a newer Endcap")
+    return read_json(path, shape, expected)

@@ -53,10 +53,9 @@ def align(planned: Planned, shelf: Shelf) -> list[tuple[range, Seen] | tuple[ran
 
 
 def _steps(shelf: Shelf) -> list[Seen]:
-    boxed: list[tuple[Box, Seen]] = [
-        *((stack[0].box, stack) for stack in shelf.stacks),
-        *((s.box, s) for s in (*shelf.gaps, *shelf.not_visible)),
-    ]
+    holes: list[Gap | Stretch] = [*shelf.gaps, *shelf.not_visible]
+    boxed: list[tuple[Box, Seen]] = [(stack[0].box, stack) for stack in shelf.stacks]
+    boxed += [(hole.box, hole) for hole in holes]
     left, right = ([None] * runs_off for runs_off in shelf.runs_off)
     return [*left, *(step for _, step in sorted(boxed, key=lambda pair: pair[0][0] + pair[0][2])), *right]
 

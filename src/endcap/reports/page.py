@@ -1,22 +1,19 @@
 """report.html: one file with no scripts and no links out, so that it can be forwarded."""
 
-import base64
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from endcap.catalog.index import Catalog
 from endcap.core.audit import Audit, PhotoAudit
 from endcap.core.facing import Facing
-from endcap.io.files import whole_file
 from endcap.planogram.fixes import Fix
 from endcap.planogram.shares import Share
 from endcap.reports.annotation import facing_colour
 from endcap.reports.geometry import placed, plan_drawing, window
+from endcap.reports.rendering import render
 from endcap.reports.tables import COMPLIANCE_PARTS
 
 
@@ -66,15 +63,14 @@ def write_page(
     unverifiable = set(catalog.without_pack_shot()) if catalog else set()
     listed = catalog.products.values() if catalog else ()
 
-    pages = Environment(
-        loader=PackageLoader("endcap.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    pages.filters["file_name"] = lambda file: Path(file).name
-    pages.filters["base64"] = lambda jpeg: base64.b64encode(jpeg).decode()
-    pages.globals |= {"placed": placed, "window": window, "compliance_parts": COMPLIANCE_PARTS}
     plan, plan_aspect = plan_drawing(audit)
     seen = {sku for facing in audit.facings for sku in (facing.sku, *facing.candidates)}
-    page = pages.get_template("report.html").stream(
+    render(
+        "report.html",
+        path,
+        placed=placed,
+        window=window,
+        compliance_parts=COMPLIANCE_PARTS,
         audit=audit,
         fixes=fixes,
         shares=shares,
@@ -95,5 +91,3 @@ def write_page(
         not_seen=[p for p in listed if p.sku not in seen and p.sku not in unverifiable],
         unverifiable=[p for p in listed if p.sku in unverifiable],
     )
-    with whole_file(path) as draft:
-        page.dump(str(draft), errors="backslashreplace")

@@ -119,11 +119,13 @@ def _best_view_of_each(readings: Readings, catalog: Catalog) -> tuple[Array, Arr
 
 def _verdicts(odds: _Odds) -> list[Verdict]:
     verdicts = []
-    for skus, shares, known in zip(odds.skus, odds.shares(), odds.chance_known(), strict=True):
+    for skus, shares, known, match in zip(odds.skus, odds.shares(), odds.chance_known(), odds.known, strict=True):
         order = np.argsort(-shares, kind="stable")
         rivals = tuple(skus[order][shares[order] * _LEAST_LEAD > shares.max()])
         status: Status = "unknown" if known < _LEAST_KNOWN else "ambiguous" if len(rivals) > 1 else "named"
         chances = (known * shares[order]).tolist()
         possible = tuple((sku, round(c, 3)) for sku, c in zip(skus[order], chances, strict=True) if c >= _POSSIBLE)
+        if status == "unknown" and match > _MOST_KNOWN:  # Seen clearly, and seen to differ.
+            possible = ()
         verdicts.append(Verdict(status, rivals if status == "ambiguous" else rivals[:1], chances[0], possible))
     return verdicts

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from endcap.catalog.index import Catalog
 from endcap.core.audit import Audit
-from endcap.core.errors import EndcapError
 from endcap.core.progress import Progress, silent
-from endcap.io.files import ensure_writable, write_text
 from endcap.io.folders import PathLike
 from endcap.io.images import write_picture
 from endcap.io.tables import write_csv
@@ -15,6 +13,7 @@ from endcap.reports.results import write_results
 from endcap.shelf.audit import audit
 from endcap.synthetic.bays import tidy_bay, write_labels
 from endcap.synthetic.chance import Dice
+from endcap.synthetic.demo_folder import claim_folder
 from endcap.synthetic.lettering import Typefaces
 from endcap.synthetic.optics import photographed
 from endcap.synthetic.packs import Shape, draw_family
@@ -28,7 +27,6 @@ _SHELVES: dict[str, tuple[Shape, float]] = {
     "Drinks": ("bottle", 260),
 }
 _SEED = 3
-_MARKER = ".endcap-demo"
 
 
 @dataclass(frozen=True)
@@ -40,12 +38,7 @@ class Demo:
 def demo(out: PathLike = "endcap-demo", progress: Progress = silent) -> Demo:
     """Write `catalog/`, `photos/` and `labels.json` under `out`, and the audit's results beside them."""
     folder = Path(out)
-    ensure_writable(folder)
-    if not (folder / _MARKER).exists() and any(
-        (folder / name).exists() for name in ("catalog", "photos", "labels.json", "audit.json")
-    ):
-        raise EndcapError(f"{folder} holds files that the demo would overwrite; choose another --out")
-    write_text(folder / _MARKER, "")
+    claim_folder(folder, "catalog", "photos", "labels.json", "audit.json")
     _draw(folder)
     catalog = Catalog(folder / "catalog", progress)
     result = audit(folder / "photos", catalog, progress=progress)

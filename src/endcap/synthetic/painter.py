@@ -59,7 +59,8 @@ class BayPainter:
         self.painted: list[PaintedPack] = []
         self.gaps: list[Array] = []
         self.labels: list[Array] = []
-        self.edges, self.seams = np.zeros((2, *canvas.owners.shape), np.uint8)
+        self.edges: Array = np.zeros(canvas.owners.shape, np.uint8)
+        self.seams = self.edges.copy()
 
     def paint(self, bays: list[list[Shelf]]) -> Scene:
         canvas, dice, messy = self.canvas, self.dice, bool(self.upkeep.disorder)
