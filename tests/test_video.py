@@ -12,6 +12,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 from builders import save
 
 import endcap
@@ -86,7 +87,7 @@ def test_a_folder_of_frames_is_read_in_numeric_order_and_a_damaged_one_is_named(
 
 def test_a_mannequin_is_no_shopper_and_one_who_stands_still_is_kept(blobs, tmp_path):
     def picture(moment):
-        return room_with(250, *[np.interp(moment, (3, 6), (20, 210))] * (3 <= moment < 36))
+        return room_with(250, *[np.interp(moment, (3, 6), (20, 210))] * int(3 <= moment < 36))
 
     visits = endcap.track(film(tmp_path / "a.mp4", np.arange(0, 45, 0.2), picture)).visits
     assert [(round(visit.start_s), round(visit.dwell_s)) for visit in visits] == [(3, 33)]
@@ -182,26 +183,11 @@ def test_baskets_from_a_video(blobs, tmp_path, run):
     assert (tmp_path / "baskets.csv").read_text().splitlines()[1] == "1,T,1,1,0"
 
 
-def test_the_real_networks_find_a_drawn_person_and_a_raised_hand():
+def test_the_real_networks_find_a_photographer_and_his_hands():
     """Downloads them the first time."""
-    pixels, skin, shirt, jeans = cv2.resize(ROOM + 70, (512, 384)), (224, 172, 140), (170, 40, 50), (40, 55, 100)
-    limbs = [
-        (jeans, 24, (242, 200), (232, 280), (228, 350)),
-        (jeans, 24, (270, 200), (280, 280), (286, 350)),
-        (shirt, 52, (256, 120), (256, 190)),
-        (shirt, 17, (228, 108), (212, 155), (208, 200)),
-        (shirt, 17, (284, 108), (328, 112), (366, 84)),
-        (skin, 14, (208, 206), (208, 214)),
-        (skin, 14, (372, 79), (379, 72)),
-        (skin, 14, (256, 78), (256, 92)),
-        ((50, 30, 20), 38, (256, 54), (256, 56)),
-        (skin, 32, (256, 62), (256, 68)),
-        *(((30, 20, 20), 3, (x, 61), (x + 2, 61)) for x in (248, 262)),
-    ]
-    for colour, width, *joints in limbs:
-        cv2.polylines(pixels, [np.array(joints)], False, colour, width, cv2.LINE_AA)
-    boxes, scores = find_people(cv2.GaussianBlur(pixels, (0, 0), 1))
+    pixels = cv2.cvtColor(skimage.data.camera(), cv2.COLOR_GRAY2RGB)
+    boxes, scores = find_people(pixels)
     assert scores.max() > 0.9
-    assert iou(boxes[[scores.argmax()]], np.array([[200, 35, 386, 362]])) > 0.8
+    assert iou(boxes[[scores.argmax()]], np.array([[0, 62, 330, 512]])) > 0.75
     wrists = find_wrists(pixels, boxes[scores.argmax()])
-    assert np.linalg.norm(wrists[wrists[:, 1].argmin(), :2] - (368, 82)) < 25
+    assert np.linalg.norm(wrists[:, :2] - [(280, 245), (180, 240)], axis=1).max() < 65  # A black coat hides the joints.

@@ -41,6 +41,7 @@ class _Story:
 def attribute(changes: list[WeightChange], suspects: list[list[Suspect]], bins: Mapping[str, Bin]) -> list[ShelfEvent]:
     """A beam search through time, then each event's confidence from all the stories that survived it."""
     weights = {_product(bin): bin.unit_grams for bin in bins.values() if bin.unit_grams}
+    weights = dict(sorted(weights.items(), key=lambda product: product[1]))
     last_seen = {suspect.shopper: n for n, some in enumerate(suspects) for suspect in some}
     stories, steps = [_Story(0, frozenset(), ())], []
     taken = deque[tuple[float, str]](maxlen=_MOST_LATELY)
@@ -83,6 +84,7 @@ def _choices(
     weights: Mapping[str, float],
     lately: set[str],
 ) -> Iterator[_Choice]:
+    """`weights` has the lightest product first."""
     holdings, busy = dict(story.holdings), {who for time, who in story.recent if change.time - time < _AT_ONCE_S}
     for suspect in suspects:
         base = suspect.evidence + _BUSY_HAND * (suspect.shopper in busy)
@@ -92,7 +94,8 @@ def _choices(
         source, sign = (bin.id, 1) if change.grams < 0 else (suspect.shopper, -1)
         held = {sku: units for (holder, sku), units in holdings.items() if holder == source}
         if suspect is NOBODY and sign < 0:  # Someone unseen may hold whatever was taken lately.
-            held = dict.fromkeys(lately, 3)
+            fits = misfit(change.grams, change.noise, bin.unit_grams)[1] < POOR_FIT
+            held = dict.fromkeys([_product(bin), *(() if fits else lately)], 99)
         for sku in sorted({_product(bin), *held}):
             own = sku == _product(bin)
             units, miss = misfit(change.grams, change.noise, bin.unit_grams if own else weights[sku])
@@ -101,7 +104,7 @@ def _choices(
             else:
                 prior = _MISPLACED * (not own) + _NOT_HELD * (units > held.get(sku, 0))
             yield _Choice(suspect, sku, sign * units, base + prior - 2.5 * math.log1p(miss**2 / 4))
-        small = abs(change.grams) < min(0.15 * bin.unit_grams, 0.6 * min(weights.values()))
+        small = abs(change.grams) < min(0.15 * bin.unit_grams, 0.6 * next(iter(weights.values())))
         if small or sign < 0 or abs(change.grams) < 0.5 * bin.unit_grams:
             yield _Choice(suspect, bin.sku, 0, base) if small else _Choice(suspect, None, None, base + _STRANGE)
 

@@ -40,7 +40,9 @@ def _filtered(path: Array, landmarks: Array, random: np.random.Generator) -> Arr
         weights /= weights.sum()
         if 1 / np.square(weights).sum() < _PARTICLES / 2:
             picked = np.searchsorted(weights.cumsum(), (random.random() + np.arange(_PARTICLES)) / _PARTICLES)
-            particles, logs = particles[picked.clip(max=_PARTICLES - 1)], np.zeros(_PARTICLES)
+            # The paper names no noise, without which all particles become one and cannot follow a hand.
+            particles = random.normal(particles[picked.clip(max=_PARTICLES - 1)], _SIGMA)
+            logs = np.zeros(_PARTICLES)
     return np.asarray(particles)
 
 

@@ -21,7 +21,7 @@ from endcap.io.tables import column_key
 from endcap.io.times import TimeReader, in_seconds
 
 _TIME_COLUMNS = ("time", "times", "timestamp", "datetime", "t", "seconds", "epoch", "unixtime", "timems")
-_TITLE_ROWS, _MOST_WARNINGS = 50, 5
+_TITLE_ROWS, _MOST_WARNINGS, _MOST_WORDS = 50, 5, 6
 
 
 class NoRowsError(BadFileError):
@@ -45,7 +45,7 @@ class Series:
         self._clock, self._skipped, self._next_row = TimeReader(zone or UTC), 0, 1
         self._batches = lines_in(path)
         self._separator, self.header, self._time = self._find_header()
-        self._number = lru_cache(100_000)(partial(_number, group="," if self._separator == "," else ""))
+        self._number, self._words = lru_cache(100_000)(self._new_number), set[str]()
         self._label = lru_cache(None)(self._new_label)
 
     def column(self, *names: str) -> int | None:
@@ -84,6 +84,7 @@ class Series:
         return (rows, lines) if good.all() else (rows[good], [lines[at] for at in np.flatnonzero(good)])
 
     def _block(self, rows: Array, lines: list[str], columns: Sequence[int], labels: int | None) -> Block:
+        lines = lines if labels is not None else self._without_words(lines)
         load = partial(
             np.loadtxt,
             lines,
@@ -109,6 +110,19 @@ class Series:
                 self.skip(rows[at], f"{cells[self._time]!r} {cause}")
         table = np.ascontiguousarray((table if timed.all() else table[timed]).T)
         return Block(rows[timed], in_seconds(table[0]), table[1:])
+
+    def _without_words(self, lines: list[str]) -> list[str]:
+        """The error words met so far become NaN, which keeps a long log on the fast way."""
+        for word in sorted(self._words, key=len, reverse=True):
+            old, new = (word, "nan") if word else (self._separator * 2, f"{self._separator}nan{self._separator}")
+            lines = [line.replace(old, new).replace(old, new) if old in line else line for line in lines]
+        return lines
+
+    def _new_number(self, cell: str) -> float:
+        number = _number(cell, "," if self._separator == "," else "")
+        if math.isnan(number) and len(self._words) < _MOST_WORDS and re.fullmatch(r"([A-Za-z#/_]{3,})?", cell.strip()):
+            self._words.add(cell.strip())
+        return number
 
     def _new_label(self, text: str) -> float:
         if (label := text.strip()) not in self.labels:

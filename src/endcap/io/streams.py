@@ -27,8 +27,8 @@ def is_live(source: str) -> bool:
 
 def without_secrets(address: str) -> str:
     """Cameras take a password before the host, in the query or in the path."""
-    bare = re.sub(r"\?.*", "", re.sub(r"(?s)(?<=://).*@", "", address))
-    return re.sub(r"(?i)(pass\w*|pwd|token|key)=[^&/]*", r"\1=***", bare)
+    masked = re.sub(r"(?i)(?<=[?&/_])(pass\w*|pwd|token|key|auth)=[^&]*", r"\1=***", address)
+    return re.sub(r"\?.*", "", re.sub(r"(?s)(?<=://).*@", "", masked))
 
 
 class LiveStream(Footage):

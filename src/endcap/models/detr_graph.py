@@ -56,6 +56,8 @@ class DetrGraph:
                 inner, added_mean, added_variance = self._normed(name + "conv3", name + "bn3", inner, 1)
                 if not block:
                     maps, mean, variance = self._normed(name + "downsample.0", name + "downsample.1", maps, stride)
+                    reach = float((np.abs(mean) + _SIGMAS * np.sqrt(variance)).max())
+                    maps = self._rounded(maps, -reach, reach)
                 mean, variance = mean + added_mean, variance + added_variance
                 maps = op.add(inner, maps)
                 maps = op.relu(maps) if stage == 4 and block == blocks - 1 else self._relu(maps, mean, variance)

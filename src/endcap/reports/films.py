@@ -19,7 +19,7 @@ from endcap.io.streams import is_live
 from endcap.io.video import load_av
 from endcap.reports.traffic import with_lines
 from endcap.shoppers.camera import Camera, camera_from
-from endcap.shoppers.scene import Scene
+from endcap.shoppers.scene import Glance, Scene
 from endcap.shoppers.tracking import open_footage, shown
 
 _SIDE, _TICK, _NEAR_S = 1280, Fraction(1, 1000), 0.6
@@ -45,18 +45,17 @@ def write_annotated_video(
                 continue
             time = frame.time_s + (recording.start or 0)
             near, scene = traffic.tracks.between(time - _NEAR_S, time + _NEAR_S), scene or Scene(pixels)
-            scene.see(pixels)
-            scene.learn(frame.time_s, near.boxes * zoom, near.boxes[:0])
-            drawn = _marked(_blurred(pixels, near, scene, zoom), near[near.frames == frame.number], zoom)
+            scene.learn(glance := scene.glance(pixels), frame.time_s, near.boxes * zoom, near.boxes[:0])
+            drawn = _marked(_blurred(pixels, near, glance, zoom), near[near.frames == frame.number], zoom)
             picture = av.VideoFrame.from_ndarray(with_lines(drawn, camera, zoom), format="rgb24")
             picture.pts, picture.time_base = round(frame.time_s / _TICK), _TICK
             film.mux(stream.encode(picture))
         film.mux(stream.encode())
 
 
-def _blurred(pixels: Pixels, near: Tracks, scene: Scene, zoom: float) -> Pixels:
+def _blurred(pixels: Pixels, near: Tracks, glance: Glance, zoom: float) -> Pixels:
     height, width = pixels.shape[:2]
-    mask = cv2.resize(cv2.dilate(scene.foreground, np.ones((9, 9))), (width, height), interpolation=cv2.INTER_NEAREST)
+    mask = cv2.resize(cv2.dilate(glance.foreground, np.ones((9, 9))), (width, height), interpolation=cv2.INTER_NEAREST)
     for x0, y0, x1, y1 in (
         ((near.boxes + np.tile(sizes(near.boxes), 2) * [-0.1, -0.08, 0.1, 0]) * zoom).clip(0).astype(int)
     ):

@@ -6,11 +6,11 @@ from endcap.core.arrays import Array, Boxes
 from endcap.core.boxes import centres, sizes
 
 # Centre x and y, width and height.
-_MEASURED = np.array([0.045, 0.055, 0.11, 0.10]) ** 2
+_MEASURED = np.array([0.045, 0.07, 0.11, 0.14]) ** 2
 _ACCELERATION = np.array([0.4, 0.25, 0.02, 0.04]) ** 2
 _WANDER = np.array([0.02, 0.02, 0.10, 0.08]) ** 2
 _FIRST_SPEED = np.array([0.9, 0.6, 0.02, 0.08]) ** 2
-_MOMENTUM_S = 3.0
+_MOMENTUM_S, _SURPRISED = 3.0, 2.5
 
 
 def _measured(boxes: Boxes) -> Array:
@@ -41,6 +41,14 @@ class Motion:
     def update(self, time_s: float, box: Array, doubt: float = 1) -> None:
         place, velocity, (of_place, shared, of_speed) = self._ahead(time_s)
         total, miss = of_place + doubt * _MEASURED, _measured(box) - place
+        # A great surprise means that they turned or stopped, so the past counts for less.
+        boost = (np.square(miss / self.size) / total / _SURPRISED).clip(1, 4)
+        of_place, shared, of_speed, total = (
+            boost * of_place,
+            boost * shared,
+            boost * of_speed,
+            total + (boost - 1) * of_place,
+        )
         gain, speed_gain = of_place / total, shared / total
         self.time_s, self._place, self.velocity = time_s, place + gain * miss, velocity + speed_gain * miss
         self._variances = of_place * (1 - gain), shared * (1 - gain), of_speed - speed_gain * shared

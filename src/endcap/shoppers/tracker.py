@@ -11,8 +11,8 @@ from endcap.shoppers.looking import Sightings
 from endcap.shoppers.trails import STILL, Trail
 
 _FRESH_S, _BLIND_LOST_S, _LOST_S, _FIXTURE_LOST_S, _LONGEST_STILL_S = 1.5, 4.0, 8.0, 60.0, 120.0
-_POSTER_JITTER = 0.08
-_MOST_SURPRISE, _MOST_SURPRISE_LATER, _LOOK_GAIN, _USUAL_LIKENESS = 8.5, 10.0, 25.0, 0.88
+_POSTER_JITTER, _MOST_MISFIT, _STALE, _UNLIKE = 0.08, 0.75, 0.25, 0.8
+_MOST_SURPRISE, _MOST_SURPRISE_LATER, _LOOK_GAIN, _USUAL_LIKENESS = 8.0, 8.0, 25.0, 0.88
 
 
 class Tracker:
@@ -75,19 +75,24 @@ class Tracker:
         )
 
     def _associate(self, time_s: float, seen: Sightings) -> None:
-        costs = np.array([self._costs(trail, time_s, seen) for trail in self.trails]).reshape(-1, len(seen.boxes))
+        costs, misfits = np.reshape(
+            [self._costs(t, time_s, seen) for t in self.trails], (-1, 2, len(seen.boxes))
+        ).swapaxes(0, 1)
         sure, settled = seen.scores >= self._sure, np.array([trail.is_established for trail in self.trails], bool)
         pairs: dict[int, int] = {}
-        for trails, boxes, limit in ((settled, sure, 1.0), (settled, ~sure, 0.55), (~settled, sure | ~sure, 1.0)):
+        for trails, boxes, worth in (
+            (settled, sure, _MOST_SURPRISE - costs),
+            (~settled, sure, _MOST_SURPRISE - costs),
+            (settled | ~settled, sure, _MOST_MISFIT - misfits),
+            (settled | ~settled, ~sure, 0.55 * _MOST_SURPRISE - costs),
+        ):
             rows, columns = (
-                np.setdiff1d(np.flatnonzero(m), list(used)) for m, used in ((trails, pairs.values()), (boxes, pairs))
+                np.setdiff1d(np.flatnonzero(trails), [*pairs.values()]),
+                np.setdiff1d(np.flatnonzero(boxes), [*pairs]),
             )
-            gains = (limit * _MOST_SURPRISE - costs[np.ix_(rows, columns)]).clip(0)
-            pairs |= {
-                columns[c]: rows[r]
-                for r, c in zip(*linear_sum_assignment(gains, maximize=True), strict=True)
-                if gains[r, c]
-            }
+            gains = worth[np.ix_(rows, columns)].clip(0)
+            best = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+            pairs |= {columns[column]: rows[row] for row, column in best if gains[row, column]}
         cover = share_inside(seen.boxes, seen.boxes) * ~np.eye(len(sure), dtype=bool)
         for column in np.flatnonzero(sure).tolist():
             # The detector often boxes one person twice.
@@ -101,20 +106,22 @@ class Tracker:
             self.trails[row].add(time_s, seen.boxes[column], seen.scores[column], novelty, look, crowding)
 
     def _costs(self, trail: Trail, time_s: float, seen: Sightings) -> Array:
-        in_place = iou(trail.box[None], seen.boxes)[0] > 0.55
+        """By motion, and by plain overlap for when a box jumps, as it does at the picture's edge or behind a stand."""
+        unseen_s, overlaps = (
+            time_s - trail.motion.time_s,
+            iou(np.array([trail.box, trail.motion.box_at(time_s)]), seen.boxes),
+        )
+        in_place, misfits = overlaps[0] > 0.55, 1 - overlaps.max(0) + _STALE * unseen_s
         costs = trail.motion.surprise(min(time_s, trail.motion.time_s + _FRESH_S), seen.boxes)
         if trail.look is not None and seen.looks is not None:
-            costs = costs + _LOOK_GAIN * (_USUAL_LIKENESS - seen.looks @ trail.look).clip(-0.1, 0.3)
-        possible = (
-            in_place
-            if time_s - trail.motion.time_s > _FRESH_S and trail.id is None
-            else np.full(len(costs), time_s - trail.motion.time_s <= _FRESH_S)
-        )
-        if seen.novelty is not None:  # Nobody walks into being part of the scene, and a fixture does not walk off.
+            unlike = (_USUAL_LIKENESS - seen.looks @ trail.look).clip(-0.1, 0.3)
+            costs, misfits = costs + _LOOK_GAIN * unlike, misfits + _UNLIKE * unlike
+        possible = (in_place & (trail.id is None)) | (unseen_s <= _FRESH_S)
+        if seen.novelty is not None:  # Nobody walks into being part of the scene.
             possible &= in_place | (seen.novelty > STILL)
-        if trail.id is None and trail.is_established and time_s - trail.born_s > 3:
-            costs = np.where(in_place, costs - 2, costs + 3)
-        return np.where(possible, costs, np.inf)
+        if trail.id is None and trail.is_established and time_s - trail.born_s > 3:  # Nor does a fixture walk off.
+            costs, misfits = np.where(in_place, costs - 2, costs + 3), np.where(in_place, misfits, 1)
+        return np.where(possible, [costs, misfits], np.inf)
 
     def _recognise(self, newcomers: list[Trail]) -> None:
         """Each is someone who was lost a little before they appeared, or else a new shopper once they move."""
