@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 from endcap.core.scales import WeightChange
 from endcap.scales.layout import Bin
@@ -56,12 +57,12 @@ def _without_leaning(changes: list[WeightChange], bins: Mapping[str, Bin]) -> li
 
 def _could_be_held(rise: WeightChange, taken: deque[WeightChange], bins: Mapping[str, Bin]) -> bool:
     totals: dict[float, float] = {}
-    for fall in taken:
-        if rise.time - fall.time < _HELD_S and (unit := bins[fall.bin].unit_grams):
+    for fall in takewhile(lambda fall: rise.time - fall.time < _HELD_S, reversed(taken)):
+        if unit := bins[fall.bin].unit_grams:
             totals[unit] = totals.get(unit, 0) - fall.grams
-    return any(
-        misfit(rise.grams, rise.noise, u)[1] < POOR_FIT and rise.grams < total + u / 2 for u, total in totals.items()
-    )
+            if rise.grams < totals[unit] + unit / 2 and misfit(rise.grams, rise.noise, unit)[1] < POOR_FIT:
+                return True
+    return False
 
 
 def _across_plates(changes: list[WeightChange], bins: Mapping[str, Bin]) -> list[WeightChange]:

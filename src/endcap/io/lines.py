@@ -12,7 +12,7 @@ from typing import Any
 from endcap.core.errors import BadFileError
 from endcap.io.tables import encoding_of
 
-_BATCH_BYTES, _LONGEST_LINE = 32_000_000, 1_000_000
+_BATCH_BYTES, _LONGEST_LINE = 48_000_000, 1_000_000
 
 
 def lines_in(path: Path) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -111,8 +112,8 @@ class ChangeFinder:
 
     def _between(self, signal: _Signal, before: _Level, after: _Level) -> WeightChange | None:
         grams, span = signal.grams, signal.samples(_LEVEL_S)
-        old = float(np.median(grams[max(before[0], before[1] - span) : before[1]]))
-        new = float(np.median(grams[after[0] : min(after[1], after[0] + span)]))
+        old = median(grams[max(before[0], before[1] - span) : before[1]].tolist())
+        new = median(grams[after[0] : min(after[1], after[0] + span)].tolist())
         first, last = sorted((before[1] - 1, after[0]))
         step = new - old if abs(new - old) >= self._least() else 0
         # A hand pushes one way, and a passing trolley shakes the shelf both ways.

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from endcap.core.arrays import Array, Boxes
-from endcap.core.boxes import as_boxes, iou, share_inside
+from endcap.core.boxes import as_boxes, centres, iou, share_inside
 from endcap.shoppers.looking import Sightings
 from endcap.shoppers.trails import STILL, Trail
 
 _FRESH_S, _BLIND_LOST_S, _LOST_S, _FIXTURE_LOST_S, _LONGEST_STILL_S = 1.5, 4.0, 8.0, 60.0, 120.0
+_LEAVING_S, _GONE_S = 1.0, 0.65
 _POSTER_JITTER, _MOST_MISFIT, _STALE, _UNLIKE = 0.08, 0.75, 0.25, 0.8
 _MOST_SURPRISE, _MOST_SURPRISE_LATER, _LOOK_GAIN, _USUAL_LIKENESS = 8.0, 8.0, 25.0, 0.88
 
@@ -61,18 +62,13 @@ class Tracker:
             return 0 if trail.misses >= 2 and self._time_s - trail.motion.time_s > 0.25 else _FRESH_S
         if trail.id is None:
             return _BLIND_LOST_S if self._blind else _FIXTURE_LOST_S
-        return _FRESH_S if self._is_leaving(trail) else _BLIND_LOST_S if self._blind else _LOST_S
+        return _GONE_S if self._is_leaving(trail) else _BLIND_LOST_S if self._blind else _LOST_S
 
     def _is_leaving(self, trail: Trail) -> bool:
         if self._size_wh is None:
             return False
-        box = trail.box + np.tile(trail.motion.velocity[:2], 2) * 0.3
-        return bool(
-            (
-                (box[:2] < 0) & (trail.motion.velocity[:2] < 0)
-                | (box[2:] > self._size_wh) & (trail.motion.velocity[:2] > 0)
-            ).any()
-        )
+        soon = centres(trail.box) + _LEAVING_S * trail.motion.velocity[:2]
+        return bool(((soon < 0) | (soon > self._size_wh)).any())
 
     def _associate(self, time_s: float, seen: Sightings) -> None:
         costs, misfits = np.reshape(
