@@ -85,6 +85,12 @@ def test_format_1_still_opens():
     ]
 
 
+def test_format_1_with_a_checked_bay_still_opens():
+    stored = endcap.read_audit(Path(__file__).parent / "formats/audit-1-bay.json")
+    assert [fix.text for fix in endcap.fixes(stored)] == ["Refill 1 facing of A"]
+    assert (stored.compliance.position.value, len(stored.bays[0].shelves[0].stacks)) == (0.6667, 2)
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "audit.json").write_text('{"format_version": 99}')
     with pytest.raises(endcap.EndcapError, match="newer Endcap"):

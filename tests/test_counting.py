@@ -97,16 +97,17 @@ def test_finished_tracks_do_not_pile_up(monkeypatch):
         lanes, steps = np.divmod(np.arange(people * 4), 4)
         x = 300 * (lanes % 20) + 30 * steps
         detections = np.column_stack([lanes // 20 * 30 + steps + 1, x, 0 * x, x + 50, 0 * x + HEIGHT, 0 * x + 1])
+        detections = detections[np.argsort(detections[:, 0], kind="stable")]
         tracemalloc.start()
         follower = Follower(endcap.Camera())
-        parts = follower.through_detections(detections[np.argsort(detections[:, 0], kind="stable")], 5)
+        parts = follower.through_detections(detections, 5)
         assert sum(len(set(part.ids)) for part in parts) >= people - 20
         gc.collect()
         size = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         return size
 
-    assert memory_after(800) - memory_after(200) < 100_000
+    assert memory_after(800) - memory_after(200) < 40_000
 
 
 @settings(derandomize=True, max_examples=100)

@@ -1,5 +1,6 @@
-"""Floors on real photos, and agreement with an outside scorer. Both lie in ENDCAP_SHARED, outside the repository."""
+"""Floors on real data, and agreement with an outside scorer. Both lie in ENDCAP_SHARED, outside the repository."""
 
+import csv
 import json
 import os
 import subprocess
@@ -7,6 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import endcap
 
 SHARED = Path(os.environ.get("ENDCAP_SHARED", Path(__file__).parents[2] / "shared"))
 pytestmark = pytest.mark.skipif(not (SHARED / "data/shelves").is_dir(), reason="needs the real sets")
@@ -23,9 +26,9 @@ def outside_score(*arguments):
         ("bologna-cereal", "votes", 0.78),
         ("bologna-cereal", "exemplar", 0.78),
         ("us-crackers", "detector", 0.95),
-        ("estonia-chips", "detector", 0.70),
+        ("estonia-chips", "detector", 0.75),
         ("karelia-dairy", "detector", 0.88),
-        ("belgium-drinks", "detector", 0.53),
+        ("belgium-drinks", "detector", 0.55),
     ],
 )
 def test_facings(run, tmp_path, name, method, least_f1):
@@ -50,3 +53,58 @@ def test_identify(run, tmp_path):
     folder = SHARED / "data/crops/sweden-cartons"
     run("identify", folder / "crops", "--catalog", folder / "catalog", "--out", tmp_path / "names.csv")
     assert outside_score("identify", folder / "crops", tmp_path / "names.csv")["top1"] >= 0.87
+
+
+@pytest.mark.parametrize("planogram", ["us-crackers.json", "us-crackers.psa"])
+def test_the_faults_of_a_real_bay(planogram):
+    folder = SHARED / "data/shelves/us-crackers"
+    result = endcap.audit(folder / "photos", folder / "catalog")
+    found = endcap.check(result, SHARED / "data/planograms" / planogram, folder / "catalog").compliance
+    faults = {
+        kind: [(p.shelf, p.position) for p in found.positions if p.status == kind]
+        for kind in ("empty", "wrong_product")
+    }
+    assert faults["empty"] == [(1, 6), (3, 1), (6, 3)]
+    assert (faults["wrong_product"], found.extras) == ([(3, 8), (3, 9), (4, 1), (4, 2), (4, 3), (4, 4), (5, 2)], ())
+
+
+def test_shelves(run, tmp_path):
+    folder = SHARED / "data/packs/shelf-rows"
+    run("audit", folder / "photos", "--out", tmp_path)
+    assert outside_score("shelves", folder / "truth.json", tmp_path / "audit.json")["f1"] >= 0.92
+
+
+def test_tracks(run, tmp_path):
+    folder = SHARED / "data/people/pets09-s2l1"
+    run("track", folder / "video.mp4", "--camera", folder / "camera.toml", "--out", tmp_path)
+    assert min(outside_score("tracks", folder / "gt/gt.txt", tmp_path / "mot.txt").values()) >= 0.85
+
+
+@pytest.mark.parametrize("name", ["paper", "busy", "skewed"])
+def test_baskets(tmp_path, name):
+    folder = SHARED / f"data/scales/simulated-{name}"
+    endcap.write_baskets(
+        endcap.fill_baskets(folder / "weights.csv", folder / "shelf.toml", folder / "tracks.csv"), tmp_path
+    )
+    scores = outside_score("baskets", folder / "truth.csv", tmp_path / "events.csv")
+    assert scores.pop("exact_baskets") >= 0.85
+    assert min(scores.values()) >= 0.96
+
+
+def test_real_plates_give_both_picks_and_nothing_else():
+    events = endcap.fill_baskets(
+        SHARED / "data/scales/aifi/weights.csv.gz", SHARED / "data/scales/aifi/shelf.toml"
+    ).events
+    assert [(event.sku, event.units) for event in events] == [("Taco Bell Fire", 1), ("FIJI WATER .5 LTR", 1)]
+
+
+@pytest.mark.parametrize("name", ["full-to-empty", "idle-empty", "idle-loaded"])
+def test_a_real_hx711(name):
+    folder = SHARED / "data/scales/hx711-coffee"
+    events = endcap.fill_baskets(folder / name / "weights.csv", folder / "shelf.toml").events
+    with (folder / name / "events.csv").open() as file:
+        true = list(csv.DictReader(file))
+    assert [event.grams for event in events] == pytest.approx([float(row["delta_grams"]) for row in true], abs=30)
+    assert all(
+        float(row["start"]) - 2.5 < e.time < float(row["end"]) + 2.5 for e, row in zip(events, true, strict=True)
+    )

@@ -8,7 +8,7 @@ from builders import family, save, save_catalog, shelf_of, shot_of
 
 import endcap
 from endcap.core.boxes import around, as_boxes, iou
-from endcap.models.detector import run_detector, shipped_detector
+from endcap.models.detector import EDGES, run_detector, shipped_detector
 from endcap.shelf import detection
 from endcap.synthetic.bays import packs_from, tidy_bay
 from endcap.synthetic.packs import resized
@@ -126,7 +126,7 @@ def test_a_pack_sliding_over_a_tile_seam_is_always_one_facing(packs, monkeypatch
     shelf = shelf_of(packs, [["oats", "tea", "rice"]], px_per_mm=0.4)
     for left in range(90, 270, 10):
         pixels = np.pad(shelf.pixels, ((60, 60), (left, 600 - left - shelf.pixels.shape[1]), (0, 0)), "edge")
-        found = detection.at_one_scale(pixels, shipped_detector())
+        found = detection.at_one_scale(pixels, shipped_detector()).packs
         overlaps = iou(shelf.boxes + np.array([left, 60, left, 60]), found.boxes[found.scores > 0.5])
         assert (overlaps > 0.7).sum(1).tolist() == (overlaps > 0.2).sum(1).tolist() == [1, 1, 1]
 
@@ -142,8 +142,8 @@ def test_the_detector_also_marks_gaps_edges_and_price_labels(packs):
     maps = run_detector(shipped_detector(), scene.pixels)
     assert iou(scene.gaps, maps.gaps.boxes).max() > 0.5
     assert np.mean(iou(scene.price_labels, maps.price_labels.boxes).max(1) > 0.5) > 0.8
-    on_edge = scene.shelf_edges[4::8, 4::8] > 0
-    assert maps.shelf_edges[on_edge].mean() > 0.5 > 10 * maps.shelf_edges[~on_edge].mean()
+    on_edge, found = scene.regions[4::8, 4::8, EDGES] > 0, maps.regions[..., EDGES]
+    assert found[on_edge].mean() > 0.5 > 10 * found[~on_edge].mean()
 
 
 def test_shelves_can_be_stocked_from_pack_shots(catalog, tmp_path):

@@ -6,6 +6,7 @@ import io
 import json
 from collections import Counter
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -286,6 +287,14 @@ def test_raw_counts_become_grams(tmp_path, run):
     assert np.abs(np.loadtxt(tmp_path / "w.csv", delimiter=",", skiprows=1)[:, 1:] - (1000, 40)).max() < 3
     status, _, messages = run("calibrate", *given[:3], given[1], "--grams", 500, "--out", tmp_path / "c.json")
     assert (status, "put the mass on it" in messages) == (2, True)
+
+
+def test_calibration_format_1_still_opens(tmp_path):
+    (tmp_path / "raw.csv").write_text("time,a/2,a/1\n0,465,265\n")
+    endcap.convert_counts(
+        tmp_path / "raw.csv", Path(__file__).parent / "formats/calibration-1.json", tmp_path / "w.csv"
+    )
+    assert (tmp_path / "w.csv").read_text().split() == ["time,a", "0.000,2.0"]
 
 
 def test_the_demo_writes_every_result(tmp_path, run):

@@ -28,6 +28,7 @@ from endcap.shelf.surroundings import sighting_of
 
 _SURELY_A_PACK = 0.5
 """A weaker proposal is reported only if the catalogue knows it."""
+_GROWN, _CLEAR = 1.2, 0.72
 _UNKNOWN = Verdict("unknown", (), 0)
 
 
@@ -104,7 +105,15 @@ class Stages:
 
     def _named_by_patches(self, photo: Pixels, proposals: Proposals, catalog: Catalog) -> tuple[list[Facing], Looks]:
         readings = read_packs(photo, proposals.boxes, catalog)
-        readings = replace(readings, boxes=clipped(refined_boxes(readings, catalog), *photo.shape[1::-1]))
+        boxes = clipped(refined_boxes(readings, catalog), *photo.shape[1::-1])
+        # Half a pack grows only part of the way at first, and two such halves would count as two.
+        if len(
+            grown := np.flatnonzero((areas(boxes) > _GROWN * areas(readings.boxes)) & (readings.scores[:, 0] > _CLEAR))
+        ):
+            boxes[grown] = clipped(
+                refined_boxes(read_packs(photo, boxes[grown], catalog), catalog), *photo.shape[1::-1]
+            )
+        readings = replace(readings, boxes=boxes)
         quality = proposals.scores * np.interp(readings.scores[:, 0], (0.5, 0.85), (0.6, 1))
         kept = self._select(readings.boxes, quality, catalog.skus[readings.shots[:, 0]])
         kept = kept[sizes(readings.boxes[kept]).min(1) >= 4]

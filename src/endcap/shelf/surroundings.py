@@ -13,7 +13,7 @@ from endcap.core.methods import GapMethod
 from endcap.core.pixels import scaled, stretched
 from endcap.core.planes import zoom
 from endcap.io.images import Picture
-from endcap.models.detector import EMPTY, OBSTACLES
+from endcap.models.detector import EMPTY, OBSTACLES, Detections
 from endcap.shelf.detection import Scan
 from endcap.shelf.retakes import retakes
 from endcap.shelf.sighting import Sighting
@@ -22,6 +22,7 @@ from endcap.shelf.superpixels import gap_mask
 
 _LINES_PIXELS = 180_000
 _OBSTACLE, _NEAR_OBSTACLE = 0.7, 0.25
+_MAYBE_A_PACK, _DARK = 0.4, 56
 
 
 def sighting_of(file: str, picture: Picture, facings: list[Facing], scan: Scan, gaps: GapMethod) -> Sighting:
@@ -50,11 +51,20 @@ def _emptiness(pixels: Pixels, scan: Scan, method: GapMethod) -> Array | float:
         return 1.0
     if method == "superpixels":
         return stretched(gap_mask(scaled(pixels, min(scan.scale, 3))), columns, rows)
-    boxed = np.zeros((rows, columns), np.float32)
-    cells = (scan.gaps.boxes * np.tile(np.divide((columns, rows), pixels.shape[1::-1]), 2)).round().astype(int)
-    for (x0, y0, x1, y1), score in zip(cells, scan.gaps.scores, strict=True):
-        boxed[y0:y1, x0:x1] = boxed[y0:y1, x0:x1].clip(score)
-    return boxed if method == "detector" else (boxed + scan.regions[..., EMPTY]) / 2
+    boxed = _painted(scan.gaps, pixels, (rows, columns))
+    chances = boxed if method == "detector" else (boxed + scan.regions[..., EMPTY]) / 2
+    # A pack too dark to be reported is still no gap.
+    faint = _painted(scan.packs[scan.packs.scores < 0.5], pixels, (rows, columns)) >= _MAYBE_A_PACK
+    return np.asarray(chances * ~(faint & (stretched(pixels, columns, rows).max(2) < _DARK)))
+
+
+def _painted(found: Detections, pixels: Pixels, shape: tuple[int, int]) -> Array:
+    """Each cell's highest score."""
+    scores = np.zeros(shape, np.float32)
+    cells = (found.boxes * np.tile(np.divide(shape, pixels.shape[:2])[::-1], 2)).round().astype(int)
+    for (x0, y0, x1, y1), score in zip(cells, found.scores, strict=True):
+        scores[y0:y1, x0:x1] = scores[y0:y1, x0:x1].clip(score)
+    return scores
 
 
 def _obstacles(chances: Array, size_wh: Array) -> tuple[Outline, ...]:

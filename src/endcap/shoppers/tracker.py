@@ -129,22 +129,13 @@ class Tracker:
                 lost[old].take_over(newcomers[new])
                 self.trails.remove(newcomers[new])
         for trail in newcomers:
-            if (
-                trail in self.trails
-                and trail.is_alive
-                and trail.clear_sightings >= 3
-                and (self._blind or trail.sure_sightings >= 2)
-            ):
+            if trail in self.trails and trail.is_alive and (self._blind or trail.sure_sightings >= 2):
                 trail.id, self._someone_moved = next(self._ids), True
 
     def _kinship(self, old: Trail, new: Trail) -> float:
-        # One who was boxed twice for a moment may go on under the second box.
-        resumed = next(mark for mark in new.marks if mark[0] > old.motion.time_s)
-        overlap = iou(old.box[None], resumed[None, 1:5])[0, 0]
-        doubled = new.born_s <= old.motion.time_s
-        if new.born_s < old.motion.time_s - _FRESH_S or (overlap < 0.4 and (doubled or not new.is_alive)):
+        if new.born_s <= old.motion.time_s or not (new.is_alive or iou(old.box[None], new.first_box[None])[0, 0] > 0.5):
             return 0
-        cost = 0 if doubled else old.motion.surprise(resumed[0], resumed[None, 1:5])[0]
+        cost = old.motion.surprise(new.born_s, new.first_box[None])[0]
         if old.look is not None and new.look is not None:
             cost += 1.5 * _LOOK_GAIN * (_USUAL_LIKENESS - old.look @ new.look)
         return max(0.0, float(_MOST_SURPRISE_LATER - cost))

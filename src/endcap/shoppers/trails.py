@@ -23,7 +23,7 @@ class Trail:
         """Time, box, weight and wrists of the sightings that are not written out yet, and a few before."""
         self.written_s = -np.inf
         self.look: Array | None = None
-        self.sightings = self.sure_sightings = self.clear_sightings = self.misses = 0
+        self.sightings = self.sure_sightings = self.misses = 0
         self._walked_in, self._stirs, self.travel = (novelty or 0) > _NOVEL, 0, 0.0
 
     @property
@@ -40,7 +40,6 @@ class Trail:
         self.marks.append(np.concatenate([[time_s], box, [1 / doubt], NO_WRISTS]))
         self.sightings, self.misses = self.sightings + 1, 0
         self.sure_sightings += score > 0.9
-        self.clear_sightings += crowding < 0.5
         if look is not None:
             rate = max(0.15, 1 / self.sightings) * max(0.05, 1 - 2 * crowding)
             blend = look if self.look is None else self.look + rate * (look - self.look)
@@ -51,7 +50,7 @@ class Trail:
         self._stirs += (novelty or 0) > 2 * STILL and crowding < 0.05
 
     def take_over(self, later: "Trail") -> None:
-        self.marks.extend(mark for mark in later.marks if mark[0] > self.motion.time_s)
+        self.marks.extend(later.marks)
         self.motion, self.sightings, self.misses = later.motion, self.sightings + later.sightings, 0
 
     @property
