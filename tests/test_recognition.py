@@ -123,7 +123,7 @@ def test_a_bay_of_400_facings_gives_all_400(packs, audited):
 
 def test_a_pack_sliding_over_a_tile_seam_is_always_one_facing(packs, monkeypatch):
     monkeypatch.setattr(detection, "_TILE", 300)
-    shelf = shelf_of(packs, [["oats", "tea", "rice"]], px_per_mm=0.4)
+    shelf = shelf_of(packs, [["oats", "tea", "oats"]], px_per_mm=0.4)
     for left in range(90, 270, 10):
         pixels = np.pad(shelf.pixels, ((60, 60), (left, 600 - left - shelf.pixels.shape[1]), (0, 0)), "edge")
         found = detection.at_one_scale(pixels, shipped_detector()).packs

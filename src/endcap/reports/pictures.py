@@ -23,7 +23,12 @@ def discreet_photo(photo: PhotoAudit) -> Pixels:
     if not photo.obstacles:
         return pixels
     blurred = stretched(scaled(pixels, _BLURRED_CELLS / max(pixels.shape)), *pixels.shape[1::-1])
-    return np.asarray(cv2.copyTo(blurred, mask_of(photo.obstacles, photo, pixels), pixels.copy()))
+    mask = mask_of(photo.obstacles, photo, pixels)
+    for facing in photo.facings:
+        if facing.sku and facing.is_sure:  # A bare wall may be taken for an obstacle, with the packs before it.
+            x0, y0, x1, y1 = (round(edge * pixels.shape[1] / photo.width) for edge in facing.box)
+            mask[y0:y1, x0:x1] = 0
+    return np.asarray(cv2.copyTo(blurred, mask, pixels.copy()))
 
 
 def mask_of(outlines: tuple[Outline, ...], photo: PhotoAudit, pixels: Pixels) -> Pixels:
