@@ -14,7 +14,7 @@ Seen = Stack | Gap | Stretch | None
 """A step along a shelf. None is whatever lies beyond the photo's edge."""
 
 # Two packs that swapped places cost less than one extra and one missing, and a stranger slipped into a row costs more.
-_SWAPPED, _STRANGER, _EXTRA, _EXTRA_OF_OURS, _MISSING = 1.0, 1.15, 1.05, 1.75, 1.05
+_SWAPPED, _STRANGER, _EXTRA, _EXTRA_OF_OURS, _MISSING = 1.0, 1.15, 1.05, 1.95, 1.05
 _UNNAMED, _DOUBTFUL, _IN_A_GAP, _MISFIT = 0.9, 0.3, 0.45, 0.7
 _OUT_OF_SIGHT, _FURTHER_OUT = 0.3, 0.02
 
@@ -86,4 +86,4 @@ def _misfit(skus: Sequence[str], checkable: bool, stack: Stack, planned_here: se
         return 0.02 * (len(skus) != len(stack)) + 0.05 * (skus[0] != stack[0].sku)
     if stack[0].sku is None or not stack[0].is_sure:
         return _UNNAMED if checkable else 0.1
-    return _SWAPPED if stack[0].sku in planned_here else _STRANGER
+    return _STRANGER if stack[0].sku not in planned_here else _SWAPPED if checkable else _EXTRA_OF_OURS

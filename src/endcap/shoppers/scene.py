@@ -27,7 +27,7 @@ class Glance:
         """Boxes around whatever differs and is larger than a speck."""
         stats = cv2.connectedComponentsWithStats(self.foreground)[2][1:]
         stats = stats[stats[:, 4] >= 10]
-        return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / self.zoom
+        return np.asarray(np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / self.zoom)
 
     def window(self, box: Array) -> tuple[slice, slice]:
         x0, y0, x1, y1 = (box * self.zoom).clip(0, np.tile(self.foreground.shape[::-1], 2) - 1).astype(int)

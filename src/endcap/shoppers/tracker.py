@@ -90,10 +90,9 @@ class Tracker:
             best = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
             pairs |= {columns[column]: rows[row] for row, column in best if gains[row, column]}
         cover = share_inside(seen.boxes, seen.boxes) * ~np.eye(len(sure), dtype=bool)
-        doubles = (np.maximum(cover, cover.T) > 0.7) | (iou(seen.boxes, seen.boxes) > 0.35)
         for column in np.flatnonzero(sure).tolist():
             # The detector often boxes one person twice.
-            if column not in pairs and not doubles[column, list(pairs)].any():
+            if column not in pairs and not (np.maximum(cover[column], cover[:, column])[list(pairs)] > 0.7).any():
                 pairs[column] = len(self.trails)
                 novelty = None if seen.novelty is None else seen.novelty[column]
                 self.trails.append(Trail(time_s, seen.boxes[column], novelty, self._overhead))
