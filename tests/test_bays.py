@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 
 import endcap
 from endcap.core.boxes import as_boxes, iou
+from endcap.reports.pictures import discreet_photo
 
 ROWS = [
     ["oats", "oats-", "oats", "rice", "tea", "tea", "soap", "soap"],
@@ -64,6 +65,19 @@ def test_a_dark_pack_is_no_gap_nor_is_the_space_above_short_packs(packs, tmp_pat
     x0, y0, x1, y1 = shelf.boxes[8].astype(int)
     shelf.pixels[y0:y1, x0:x1] //= 5
     assert not endcap.audit(save(tmp_path / "a.png", shelf.pixels)).photos[0].gaps
+
+
+def test_what_a_person_hides_is_not_visible_and_they_are_blurred(bay, catalog, tmp_path):
+    pixels, (x0, x1) = bay.pixels.copy(), bay.boxes[[3, 4], [0, 2]].astype(int)
+    middle, half = (x0 + x1) // 2, (x1 - x0) // 2
+    cv2.ellipse(pixels, (middle, len(pixels)), (half, len(pixels) - 400), 0, 0, 360, (40, 50, 90), -1)
+    cv2.circle(pixels, (middle, 350), 90, (215, 165, 135), -1)
+    cv2.circle(pixels, (middle - 30, 340), 9, (20, 20, 20), -1)
+    result = endcap.audit(save(tmp_path / "a.png", pixels), catalog)
+    found = endcap.check(result, save_plan(tmp_path / "plan.csv", *PLAN), catalog).compliance
+    assert not [p for p in found.positions if p.shelf == 2 and p.status in ("empty", "wrong_product")]
+    assert any(p.status == "not_visible" for p in found.positions if p.shelf == 2)
+    assert discreet_photo(result.photos[0])[340, middle - 30].min() > 60
 
 
 def test_millimetres_come_from_listed_heights(packs, bay, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from endcap.core.arrays import Pixels
 from endcap.core.audit import PhotoAudit
 from endcap.core.bay import Bay, View
+from endcap.core.boxes import as_boxes
 from endcap.core.facing import Outline
 from endcap.core.pixels import scaled, stretched
 from endcap.core.planes import shift, zoom
@@ -24,10 +25,11 @@ def discreet_photo(photo: PhotoAudit) -> Pixels:
         return pixels
     blurred = stretched(scaled(pixels, _BLURRED_CELLS / max(pixels.shape)), *pixels.shape[1::-1])
     mask = mask_of(photo.obstacles, photo, pixels)
-    for facing in photo.facings:
-        if facing.sku and facing.is_sure:  # A bare wall may be taken for an obstacle, with the packs before it.
-            x0, y0, x1, y1 = (round(edge * pixels.shape[1] / photo.width) for edge in facing.box)
-            mask[y0:y1, x0:x1] = 0
+    # A bare wall may be taken for an obstacle. A pack that was recognised wholly within one is behind nobody.
+    sure = as_boxes([facing.box for facing in photo.facings if facing.sku and facing.confidence > 0.9])
+    windows = [np.s_[y0:y1, x0:x1] for x0, y0, x1, y1 in (sure * pixels.shape[1] / photo.width).astype(int)]
+    for window in [window for window in windows if mask[window].all()]:
+        mask[window] = 0
     return np.asarray(cv2.copyTo(blurred, mask, pixels.copy()))
 
 
