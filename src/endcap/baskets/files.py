@@ -1,6 +1,5 @@
 """A smart shelf's files, or its pipe, to Baskets."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from endcap.baskets.shelf import SmartShelf
 from endcap.core.baskets import Baskets
 from endcap.core.methods import BasketMethod, Points
 from endcap.core.product import Problem
+from endcap.core.progress import Pacer
 from endcap.core.tracks import Tracks
 from endcap.io.folders import PathLike
 from endcap.io.series import Series
@@ -39,7 +39,7 @@ def fill_baskets(
     """
     shelf, path = SmartShelf(layout, method, points), Path(weights)
     seen = _tracks(tracks, shelf) if path.is_file() else None  # A bad file should fail before a long read.
-    series, due = Series(path, shelf.layout.timezone), time.monotonic()
+    series, pacer = Series(path, shelf.layout.timezone), Pacer(_REFRESH_S, _REFRESH_SHARE)
 
     def so_far() -> Baskets:
         people, warnings = seen or _tracks(tracks, shelf)
@@ -48,9 +48,8 @@ def fill_baskets(
 
     try:
         for _ in pour(series, shelf.layout, shelf.scales):
-            if on_update and seen is None and (start := time.monotonic()) >= due:
-                on_update(so_far())
-                due = start + max(_REFRESH_S, (time.monotonic() - start) / _REFRESH_SHARE)
+            if on_update and seen is None:
+                pacer.when_due(lambda: on_update(so_far()))
     except KeyboardInterrupt:
         if seen is not None:  # Only a live stream ends this way.
             raise

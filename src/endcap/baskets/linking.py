@@ -72,9 +72,9 @@ def _door_chances(pieces: list[Tracks], firsts: _Tips, lasts: _Tips) -> Array:
     tips = np.vstack([firsts.boxes, lasts.boxes])
     owners = np.tile(np.arange(len(pieces)), 2)
     paths = [piece.boxes[np.unique(piece.times // 0.2, return_index=True)[1]] for piece in pieces]
-    passers, path_tree = np.repeat(np.arange(len(pieces)), list(map(len, paths))), KDTree(np.vstack(paths))
-    tip_tree, chances = KDTree(tips), []
-    frame = np.vstack(paths).min(0)[0], np.vstack(paths).max(0)[2]
+    passers, passed = np.repeat(np.arange(len(pieces)), list(map(len, paths))), np.vstack(paths)
+    path_tree, tip_tree, chances = KDTree(passed), KDTree(tips), []
+    frame = passed[:, 0].min(), passed[:, 2].max()
     for own, tip, height in zip(owners, tips, sizes(tips)[:, 1], strict=True):
         ending = set(owners[tip_tree.query_ball_point(tip, 1.6 * _SAME_PLACE * height, np.inf)]) - {own}
         passing = set(passers[path_tree.query_ball_point(tip, _SAME_PLACE * height, np.inf)]) - {own} | ending

@@ -1,7 +1,6 @@
 """Weights and tracks to Baskets, for a recording or a live shelf."""
 
 from collections import Counter, defaultdict
-from typing import get_args
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from endcap.baskets.sensors import sensor_states
 from endcap.core.arrays import Array
 from endcap.core.baskets import Baskets, ShelfEvent, Shopper
 from endcap.core.boxes import as_boxes, centres
-from endcap.core.errors import EndcapError
-from endcap.core.methods import BasketMethod, Points
+from endcap.core.methods import BasketMethod, Points, ensure_choice
 from endcap.core.scales import WeightChange
 from endcap.core.tracks import Span, Tracks
 from endcap.io.folders import PathLike
@@ -32,9 +30,8 @@ class SmartShelf:
     """Give it readings with `scales.add` and people with `add_tracks`, and ask for `baskets` at any time."""
 
     def __init__(self, layout: Layout | PathLike, method: BasketMethod = "reach", points: Points = "both") -> None:
-        for choice, choices in ((method, BasketMethod), (points, Points)):
-            if choice not in get_args(choices):
-                raise EndcapError(f"{choice!r} is not one of {', '.join(get_args(choices))}")
+        ensure_choice(method, BasketMethod)
+        ensure_choice(points, Points)
         self.layout = layout if isinstance(layout, Layout) else read_settings(layout, Layout)
         self.scales, self._bins = Scales(self.layout), {bin.id: bin for bin in self.layout.bins}
         self._method, self._points, self._tracks = method, points, list[Tracks]()

@@ -17,6 +17,10 @@ def sizes(boxes: Boxes) -> Array:
     return np.asarray(boxes[..., 2:] - boxes[..., :2])
 
 
+def as_xywh(boxes: Boxes) -> Array:
+    return np.hstack([boxes[:, :2], sizes(boxes)])
+
+
 def centres(boxes: Boxes) -> Array:
     return np.asarray((boxes[..., 2:] + boxes[..., :2]) / 2)
 

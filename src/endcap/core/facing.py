@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from endcap.core.arrays import Array
 from endcap.core.boxes import Box
 
 Status = Literal["named", "ambiguous", "unknown"]
 Outline = tuple[tuple[float, float], ...]
 _WORTH_A_DOUBT, _SURE = 0.08, 0.65
+
+
+def as_outline(points: Array) -> Outline:
+    return tuple(map(tuple, points.round(1).tolist()))
 
 
 @dataclass(frozen=True)

@@ -19,3 +19,8 @@ def rows_by_value(values: Array) -> dict[int, Array]:
     order = np.argsort(values, kind="stable")
     distinct, starts = np.unique(values[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def runs(marked: Array) -> Array:
+    """The start and the end of each run of True, n x 2."""
+    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)

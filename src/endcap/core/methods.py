@@ -1,6 +1,8 @@
 """The names by which users choose stages."""
 
-from typing import Literal
+from typing import Literal, get_args
+
+from endcap.core.errors import EndcapError
 
 Method = Literal["detector", "votes", "exemplar"]
 Recogniser = Literal["patches", "votes"]
@@ -8,3 +10,8 @@ Suppression = Literal["graph", "greedy"]
 GapMethod = Literal["combined", "detector", "holes", "superpixels"]
 BasketMethod = Literal["reach", "pack-rmpf"]
 Points = Literal["both", "box", "wrists"]
+
+
+def ensure_choice(choice: str, choices: object) -> None:
+    if choice not in get_args(choices):
+        raise EndcapError(f"{choice!r} is not one of {', '.join(get_args(choices))}")

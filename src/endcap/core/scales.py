@@ -13,7 +13,6 @@ class WeightChange:
     bin: str
     start: float
     end: float
-    before: float
     grams: float
     """Added to the bin; 0 for a touch."""
     noise: float

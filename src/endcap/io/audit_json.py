@@ -1,20 +1,17 @@
 """audit.json, the stored form of an audit."""
 
-import json
 from pathlib import Path
 
 from endcap.core.audit import Audit
-from endcap.io.files import write_text
 from endcap.io.folders import PathLike
-from endcap.io.typed_json import read_versioned
+from endcap.io.typed_json import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 
 
 def write_audit(audit: Audit, path: Path, **figures: object) -> None:
     """The figures are for other programs. Reading passes over them, since they follow from the rest."""
-    stored = {"format_version": FORMAT_VERSION, **vars(audit), "facing_counts": audit.facing_counts, **figures}
-    write_text(path, json.dumps(stored, ensure_ascii=False, default=vars))
+    write_versioned(path, FORMAT_VERSION, {**vars(audit), "facing_counts": audit.facing_counts, **figures})
 
 
 def read_audit(path: PathLike) -> Audit:

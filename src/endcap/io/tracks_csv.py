@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from endcap.core.arrays import Array
-from endcap.core.boxes import sizes
+from endcap.core.boxes import as_xywh, sizes
 from endcap.core.errors import BadFileError
 from endcap.core.product import Problem
 from endcap.core.tracks import COLUMNS, COLUMNS_OF_WRISTS, WIDTH, Tracks
@@ -45,7 +45,7 @@ def write_tracks(path: Path, tracks: Tracks) -> None:
 
 
 def write_mot(path: Path, tracks: Tracks) -> None:
-    table = np.column_stack([tracks.frames, tracks.ids, tracks.boxes[:, :2], sizes(tracks.boxes)])
+    table = np.column_stack([tracks.frames, tracks.ids, as_xywh(tracks.boxes)])
     _write(path, "", "%.0f,%d,%.1f,%.1f,%.1f,%.1f,1,-1,-1,-1\n", table)
 
 

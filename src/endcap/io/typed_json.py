@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from endcap.core.errors import BadFileError
-from endcap.io.files import read_bytes
+from endcap.io.files import read_bytes, write_text
 
 Value = TypeVar("Value")
 
@@ -39,3 +39,9 @@ def read_versioned(path: Path, shape: type[Value], expected: str, newest: int) -
     if (version := read_json(path, _Header, expected).format_version) > newest:
         raise BadFileError(path, f"format version {version} needs a newer Endcap")
     return read_json(path, shape, expected)
+
+
+def write_versioned(path: Path, version: int, members: dict[str, Any], indent: int | None = None) -> None:
+    write_text(
+        path, json.dumps({"format_version": version, **members}, ensure_ascii=False, default=vars, indent=indent)
+    )

@@ -35,7 +35,7 @@ def pose_network() -> Runner:
     def compiled() -> Any:
         openvino = load_openvino()
         whole = openvino.Core().read_model(pose_weights())
-        # Its mask and heat maps are a third of the work, and of no use here.
+        # Its mask and heat maps are of no use here.
         model = openvino.Model([whole.output(name).get_node() for name in names], whole.get_parameters())
         steps = openvino.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(openvino.Type.u8)

@@ -1,6 +1,5 @@
 """Raw HX711 counts to grams, from a tare and a known mass."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -12,11 +11,11 @@ import numpy as np
 from endcap.core.arrays import Array
 from endcap.core.errors import BadFileError, EndcapError
 from endcap.core.product import Problem
-from endcap.io.files import whole_file, write_text
+from endcap.io.files import whole_file
 from endcap.io.folders import PathLike
 from endcap.io.series import Series
 from endcap.io.tables import csv_text
-from endcap.io.typed_json import read_versioned
+from endcap.io.typed_json import read_versioned, write_versioned
 from endcap.scales.cleaning import despiked
 
 FORMAT_VERSION = 1
@@ -33,7 +32,7 @@ class Calibration:
     """The columns' names. Without them, the order decides."""
 
     def save(self, path: PathLike) -> None:
-        write_text(Path(path), json.dumps({"format_version": FORMAT_VERSION, **vars(self)}, indent=1))
+        write_versioned(Path(path), FORMAT_VERSION, vars(self), indent=1)
 
 
 def calibrate(tare: PathLike, loaded: PathLike, grams: float, bin: str | None = None) -> Calibration:

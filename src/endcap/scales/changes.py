@@ -8,8 +8,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from endcap.core.arrays import Array
+from endcap.core.graphs import runs
 from endcap.core.scales import WeightChange
-from endcap.scales.cleaning import despiked, runs
+from endcap.scales.cleaning import despiked
 
 _STEADY_S, _SETTLED_S, _LEVEL_S = 0.8, 3.0, 1.5
 _LEAST_NOISE, _LEAST_GRAMS, _LEAST_PRESS = 0.3, 8.0, 25.0
@@ -24,7 +25,6 @@ class _Signal:
     times: Array
     grams: Array
     step_s: float
-    noise: float
 
     def samples(self, seconds: float) -> int:
         return max(2, round(seconds / self.step_s))
@@ -70,7 +70,7 @@ class ChangeFinder:
         if together > 1 and len(times) >= 4 * together:  # Averaging to about 10 a second calms a shelf that rings.
             times, grams = (v[: len(v) - len(v) % together].reshape(-1, together).mean(1) for v in (times, grams))
             step_s *= together
-        return _Signal(times, grams, step_s, self.noise)
+        return _Signal(times, grams, step_s)
 
     def _measure_noise(self, fresh: int, lag: int) -> None:
         """The standard deviation at rest, from the median step. Events and spikes are too few to move that."""
@@ -85,7 +85,7 @@ class ChangeFinder:
         mean, squares = (
             uniform_filter1d(v, width, origin=-(width // 2))[: len(v) - width + 1] for v in (centred, centred**2)
         )
-        calm = squares - mean**2 < max(2.2 * signal.noise, self._least() / 5) ** 2
+        calm = squares - mean**2 < max(2.2 * self.noise, self._least() / 5) ** 2
         levels = [(start, end + width - 1) for start, end in runs(calm).tolist()]
         sure = [n for n, level in enumerate(levels) if n in (0, len(levels) - 1) or signal.is_settled(level)]
         rests = levels[:1]
@@ -118,7 +118,7 @@ class ChangeFinder:
         step = new - old if abs(new - old) >= self._least() else 0
         # A hand pushes one way, and a passing trolley shakes the shelf both ways.
         push = grams[first : last + 1] - old
-        pressed = push.max() > max(_LEAST_PRESS, 8 * signal.noise) and push.sum() > 0.7 * np.abs(push).sum()
+        pressed = push.max() > max(_LEAST_PRESS, 8 * self.noise) and push.sum() > 0.7 * np.abs(push).sum()
         if not (step or (pressed and (push > push.max() / 3).sum() >= min(3, signal.samples(0.3)))):
             return None
-        return WeightChange(self._bin, float(signal.times[first]), float(signal.times[last]), old, step, signal.noise)
+        return WeightChange(self._bin, float(signal.times[first]), float(signal.times[last]), step, self.noise)

@@ -10,13 +10,8 @@ def despiked(values: Array, width: int = 5) -> Array:
     # The ends are mirrored, so that a spike there is outvoted too.
     padded = np.pad(values, width // 2, "reflect" if len(values) > 1 else "edge")
     window = [padded[step : step + len(values)] for step in range(width)]
-    if width == 5:  # A sorting network, ten times as fast as a general median.
+    if width == 5:  # A sorting network, since a day of readings passes through here.
         a, b, c, d, e = window
         window = [np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d)), e]
     a, b, c = window
     return np.asarray(np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)))
-
-
-def runs(marked: Array) -> Array:
-    """The start and the end of each run of True, n x 2."""
-    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from endcap.core.arrays import Array
+from endcap.core.graphs import runs
 from endcap.core.scales import BinLog
 from endcap.core.tracks import Span
-from endcap.scales.cleaning import despiked, runs
+from endcap.scales.cleaning import despiked
 
 _SILENT_S, _SILENT_STEPS = 5.0, 10
 _CONSTANT_S, _SPIKE_GRAMS, _TRACE_POINTS = 20.0, 500, 600

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from endcap.core.arrays import Array, Boxes, Pixels
-from endcap.core.boxes import areas, centres, iou, sizes
+from endcap.core.boxes import areas, as_xywh, centres, iou, sizes
 from endcap.core.pixels import scaled
 from endcap.models.detector import STRIDE, Detections, run_detector
 from endcap.models.runtime import Network
@@ -93,8 +93,7 @@ def _size(boxes: Boxes) -> Array:
 
 def _fused(found: Detections, same_iou: float) -> Detections:
     """Each cluster of boxes as one, averaged by score."""
-    xywh = np.hstack([found.boxes[:, :2], sizes(found.boxes)])
-    best = found[np.array(cv2.dnn.NMSBoxes(xywh.tolist(), found.scores.tolist(), 0, same_iou), int)]
+    best = found[np.array(cv2.dnn.NMSBoxes(as_xywh(found.boxes).tolist(), found.scores.tolist(), 0, same_iou), int)]
     boxes = best.boxes.copy()
     for start in range(0, len(best), 64):
         weights = (iou(best.boxes[start : start + 64], found.boxes) > same_iou) * found.scores**3

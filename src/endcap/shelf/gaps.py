@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from endcap.core.arrays import Array, Boxes
+from endcap.core.arrays import Boxes
 from endcap.core.bay import Shelf, Stack
 from endcap.core.boxes import Box, as_boxes, sizes
-from endcap.core.facing import Gap, Outline, Stretch
+from endcap.core.facing import Gap, Outline, Stretch, as_outline
+from endcap.core.graphs import runs
 from endcap.shelf.rails import Rail
 from endcap.shelf.sighting import Maps
 
@@ -36,7 +37,7 @@ def read_holes(shelf: Shelf, rail: Rail, maps: Maps, bay_boxes: Boxes) -> tuple[
         hidden = np.maximum(maps.obstacles[window], ~maps.seen[window]).mean(0)
         empty = maps.empty[window].mean(0) * (hidden < 0.5)
         edges, done = np.linspace(x0, x1, len(empty) + 1), x0
-        for start, end in _runs(empty > _SOME):
+        for start, end in runs(empty > _SOME).tolist():
             # The maps are blurry, and the packs on either side know better where a gap ends.
             left, right = edges[start], edges[end]
             left, right = x0 if left - x0 < least else left, x1 if x1 - right < least else right
@@ -78,10 +79,6 @@ def _hole(left: float, right: float, beside: list[Stack], shelf: Shelf, rail: Ra
     )
 
 
-def _runs(marked: Array) -> list[list[int]]:
-    return list(np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2).tolist())
-
-
 def _rounded(*box: float) -> Box:
     return tuple(np.round(box, 1).tolist())
 
@@ -93,4 +90,4 @@ def _outline(box: Box, maps: Maps) -> Outline:
     )
     contour = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
     fractions = cv2.approxPolyDP(contour, 2, True)[:, 0] / (np.array(mask.shape[::-1]) - 1)
-    return tuple(map(tuple, (box[:2] + fractions * sizes(as_boxes(box))).round(1).tolist()))
+    return as_outline(box[:2] + fractions * sizes(as_boxes(box)))

@@ -10,7 +10,7 @@ from endcap.core.arrays import Array
 from endcap.core.audit import PhotoAudit
 from endcap.core.bay import Bay, Shelf, View
 from endcap.core.boxes import areas, as_boxes, clipped
-from endcap.core.facing import Facing, Gap, Outline, Stretch
+from endcap.core.facing import Facing, Gap, Stretch, as_outline
 from endcap.core.planes import bounds, moved
 
 _LEAST_SHARE, _LEAST_OF_A_PACK = 0.15, 0.35
@@ -24,7 +24,7 @@ def facings_in(photo: PhotoAudit, placement: Array, facings: list[Facing]) -> tu
     whole = bounds(back, as_boxes([facing.box for facing in facings]))
     parts = clipped(whole, photo.width, photo.height)
     shown = [
-        replace(facing, box=tuple(box), frame=facing.frame and _outline(moved(back, np.array(facing.frame))))
+        replace(facing, box=tuple(box), frame=facing.frame and as_outline(moved(back, np.array(facing.frame))))
         for facing, box, share in zip(facings, parts.round(1).tolist(), areas(parts) / areas(whole), strict=True)
         if share > _LEAST_OF_A_PACK
     ]
@@ -48,12 +48,8 @@ def _gaps_in(bay: Bay, view: View) -> tuple[Gap, ...]:
         box, share = view.box_of(gap.box)
         if share > _LEAST_SHARE:
             outline = moved(np.linalg.inv(view.to_bay), np.reshape(gap.outline, (-1, 2))).clip(box[:2], box[2:])
-            gaps.append(replace(gap, box=box, outline=_outline(outline)))
+            gaps.append(replace(gap, box=box, outline=as_outline(outline)))
     return tuple(gaps)
-
-
-def _outline(points: Array) -> Outline:
-    return tuple(map(tuple, points.round(1).tolist()))
 
 
 def _in_view(view: View, stretches: list[Stretch]) -> tuple[Stretch, ...]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.boxes import areas, clipped, corners, sizes
 from endcap.core.errors import EndcapError
 from endcap.core.facing import Facing
-from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
+from endcap.core.methods import GapMethod, Method, Recogniser, Suppression, ensure_choice
 from endcap.core.progress import Progress
 from endcap.io.images import Picture
 from endcap.models.detector import detector_network
@@ -51,8 +50,8 @@ class Stages:
             (suppression, Suppression),
             (gaps, GapMethod),
         ):
-            if choice not in (None, *get_args(choices)):
-                raise EndcapError(f"{choice!r} is not one of {', '.join(get_args(choices))}")
+            if choice is not None:
+                ensure_choice(choice, choices)
         if recogniser == "votes" and method != "votes":
             raise EndcapError("the votes recogniser needs the votes method")
         self._catalog, self._gaps, self._detector = catalog, gaps, detector_network(detector)

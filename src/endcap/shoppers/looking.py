@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from endcap.core.arrays import Array, Boxes, Pixels
-from endcap.core.boxes import centres, clipped, sizes
+from endcap.core.boxes import as_xywh, centres, clipped, sizes
 from endcap.core.pixels import stretched
 from endcap.models.people import find_people
 from endcap.shoppers.scene import Glance
@@ -53,8 +53,7 @@ def search(pixels: Pixels, glance: Glance, busy: Boxes, person: float) -> Sighti
     boxes, scores = _people_in(pixels, busy, person) if len(busy) else (np.zeros((0, 4)), np.zeros(0))
     boxes = clipped(boxes, *pixels.shape[1::-1])
     scores = scores * (sizes(boxes).min(1) >= 3)
-    xywh = np.hstack([boxes[:, :2], sizes(boxes)])
-    kept = list(cv2.dnn.NMSBoxes(xywh.tolist(), scores.tolist(), _LEAST_SCORE, _SAME))
+    kept = list(cv2.dnn.NMSBoxes(as_xywh(boxes).tolist(), scores.tolist(), _LEAST_SCORE, _SAME))
     looks = np.array([_colours(pixels, glance, box) for box in boxes[kept]])
     return Sightings(boxes[kept], scores[kept], glance.novelty(boxes[kept]), looks)
 

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -13,7 +12,7 @@ import numpy as np
 from endcap.core.arrays import Pixels
 from endcap.core.errors import BadFileError, EndcapError, nothing_readable
 from endcap.core.product import Problem
-from endcap.core.progress import Progress, silent
+from endcap.core.progress import Pacer, Progress, silent
 from endcap.core.tracks import WIDTH, Span, Tracks
 from endcap.core.traffic import Recording, Traffic
 from endcap.io.detections import read_detections
@@ -53,7 +52,7 @@ def track(
     """
     camera = camera_from(camera)
     footage, follower = open_footage(source, camera, duration_s), Follower(camera)
-    live, due = isinstance(footage, LiveStream), time.monotonic() + _REFRESH_S
+    live, pacer = isinstance(footage, LiveStream), Pacer(_REFRESH_S, _REFRESH_SHARE, first_after_s=_REFRESH_S)
     person_network().ready(), pose_network().ready()
 
     with tempfile.TemporaryFile() as spill:
@@ -68,9 +67,8 @@ def track(
         try:
             for part in follower.through_frames(shown(footage, duration_s, progress, "Tracking")):
                 spill.write(part.rows.tobytes())
-                if live and on_update and (began := time.monotonic()) >= due:
-                    on_update(so_far())
-                    due = began + max(_REFRESH_S, (time.monotonic() - began) / _REFRESH_SHARE)
+                if live and on_update:
+                    pacer.when_due(lambda: on_update(so_far()))
         except KeyboardInterrupt:
             if not live or follower.scene is None:
                 raise
