@@ -91,6 +91,12 @@ def test_format_1_with_a_checked_bay_still_opens():
     assert (stored.compliance.position.value, len(stored.bays[0].shelves[0].stacks)) == (0.6667, 2)
 
 
+def test_json_with_no_format_version_is_no_audit(tmp_path):
+    (tmp_path / "audit.json").write_text('{"photos": []}')
+    with pytest.raises(endcap.EndcapError, match="not an audit"):
+        endcap.read_audit(tmp_path / "audit.json")
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "audit.json").write_text('{"format_version": 99}')
     with pytest.raises(endcap.EndcapError, match="newer Endcap"):

@@ -86,18 +86,20 @@ def baskets(
 ) -> None:
     """Tell who picked up or put back what, from load cells and a camera."""
     from endcap.io.series import Series
+    from endcap.io.streams import is_live
 
     if tracks and video:
         raise endcap.EndcapError("give --tracks or --video, not both")
     ensure_writable(out)
     piped, seen = str(weights) == "-" or weights.is_fifo(), list["endcap.Traffic"]()
-    _stop_gently(piped or "://" in (video or ""))
+    live_video = is_live(video or "")
+    _stop_gently(piped or live_video)
     fill = partial(endcap.fill_baskets, weights, layout, on_update=partial(endcap.write_baskets, out=out), **method)
     if video is None:
         result = fill(tracks=tracks)
     else:
         endcap.SmartShelf(layout), piped or Series(weights)  # Bad files should fail before a long video.
-        _watch(video, camera, duration, seen, in_background=piped)
+        _watch(video, camera, duration, seen, in_background=piped and live_video)
         result = fill(tracks=lambda: seen[-1].tracks if seen else endcap.Tracks.joined([]))
     for traffic in seen:
         endcap.write_traffic(traffic, out / "camera", camera)
@@ -158,7 +160,7 @@ def _watch(
                 raise
             say(f"warning: {error}; going on without the camera")
 
-    if in_background and "://" in video:
+    if in_background:
         threading.Thread(target=run, daemon=True).start()
     else:
         run()

@@ -32,11 +32,14 @@ def read_json(
 
 @dataclass
 class _Header:
-    format_version: int = 1
+    format_version: int | None = None
 
 
-def read_versioned(path: Path, shape: type[Value], expected: str, newest: int) -> Value:
-    if (version := read_json(path, _Header, expected).format_version) > newest:
+def read_versioned(path: Path, shape: type[Value], expected: str, newest: int, assumed: int | None = None) -> Value:
+    """`assumed` is the version of a file that states none, for a kind that people also write themselves."""
+    if (version := read_json(path, _Header, expected).format_version or assumed) is None:
+        raise BadFileError(path, f"not {expected}: it has no format_version")
+    if version > newest:
         raise BadFileError(path, f"format version {version} needs a newer Endcap")
     return read_json(path, shape, expected)
 

@@ -57,7 +57,7 @@ def convert_counts(
 ) -> list[Problem]:
     """Write a weights.csv. Each cell is cleaned before a bin's cells are added. Returns the rows left out."""
     if not isinstance(calibration, Calibration):
-        calibration = read_versioned(Path(calibration), Calibration, "a calibration", FORMAT_VERSION)
+        calibration = read_versioned(Path(calibration), Calibration, "a calibration", FORMAT_VERSION, assumed=1)
     series, gains = Series(Path(raw)), calibration.counts_per_gram
     cells, columns = _columns(series, calibration.cells or None)
     if len(cells) != len(calibration.tare_counts):
