@@ -64,3 +64,6 @@ def find(query: str, photos_or_audit: tuple[Path, ...], catalog: Path | None, ou
     if marked := endcap.write_finds(finds, out):
         say(f"Marked in {counted(len(marked), 'photo')}: {out}")
     finish(finds.failures)
+
+
+COMMANDS = [check, planogram, find]

@@ -1,6 +1,7 @@
 """Messages, progress and exit statuses, all on standard error."""
 
 import logging
+import signal
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -59,3 +60,9 @@ def finish(failures: Sequence[Problem]) -> None:
         say(f"error: {failure}")
     if failures:
         sys.exit(SOME_FAILED)
+
+
+def stop_gently(live: bool) -> None:
+    """Ctrl-C or a service manager ends a live run, which then writes its results."""
+    for stop in (signal.SIGINT, signal.SIGTERM) if live else ():
+        signal.signal(stop, signal.default_int_handler)

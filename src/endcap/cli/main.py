@@ -1,4 +1,4 @@
-"""The `endcap` command."""
+"""The `endcap` command. Each command imports its work when it runs, so that help is instant."""
 
 import os
 import signal
@@ -6,27 +6,15 @@ import sys
 
 import click
 
-from endcap.cli import bays, shelves, shoppers, train
+from endcap.cli import audit, baskets, bays, demo, depth, identify, models, serve, shelves, track, train, watch
 from endcap.cli.console import NOTHING_DONE, say, show_logs
 from endcap.core.errors import EndcapError
 
+_MODULES = audit, baskets, bays, demo, depth, identify, models, serve, shelves, track, train, watch
+
 
 @click.group(
-    commands=[
-        shelves.demo,
-        shelves.index,
-        shelves.audit,
-        bays.check,
-        bays.planogram,
-        bays.find,
-        shelves.identify,
-        shelves.evaluate,
-        shelves.vote_image,
-        shoppers.track,
-        shoppers.baskets,
-        shoppers.calibrate,
-        train.train,
-    ],
+    commands=[command for module in _MODULES for command in module.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="endcap")

@@ -14,6 +14,9 @@ PATH = click.Path(path_type=Path, readable=False)
 CATALOG_HELP = "Folder of pack shots named by SKU or barcode."
 needs_catalog = click.option("--catalog", type=PATH, required=True, help=CATALOG_HELP)
 planogram_name = click.option("--planogram-name", help="Which planogram, if the file holds several.")
+camera_option = click.option("--camera", type=PATH, help="camera.toml, with the view, lines and zones.")
+out_option = click.option("--out", type=PATH, required=True, help="Folder for the results.")
+duration_option = click.option("--duration", type=click.FloatRange(0, min_open=True), help="Seconds of video to take.")
 PLANOGRAM_HELP = "A CSV or XLSX position list, a .psa file or Azure's JSON."
 
 

@@ -1,4 +1,4 @@
-"""Commands for shelf photos. Each imports its work when it runs, so that help is instant."""
+"""Commands that check a catalogue or a method."""
 
 import json
 from dataclasses import asdict
@@ -11,20 +11,6 @@ import endcap
 from endcap.cli import options
 from endcap.cli.console import counted, finish, progress, say
 from endcap.cli.options import PATH
-from endcap.cli.shoppers import summarise_baskets
-from endcap.io.files import ensure_writable
-
-
-@click.command()
-@click.argument("what", type=click.Choice(["audit", "baskets"]), default="audit")
-@click.option("--out", type=PATH, default="endcap-demo", help="Folder for the made-up inputs and the results.")
-def demo(what: str, out: Path) -> None:
-    """Draw a catalogue and a shelf and audit them, or simulate a smart shelf and fill its baskets."""
-    if what == "baskets":
-        simulated = endcap.demo_baskets(out)
-        return summarise_baskets(simulated.baskets, simulated.report)
-    result = endcap.demo(out, progress)
-    options.summarise(result.audit, result.report)
 
 
 @click.command()
@@ -43,51 +29,6 @@ def index(catalog: Path, as_json: bool) -> None:
     for line in [json.dumps(asdict(report))] if as_json else lines:
         say(line, to_stdout=True)
     finish(report.failures)
-
-
-@click.command()
-@click.argument("photos", type=PATH, nargs=-1, required=True)
-@click.option("--out", type=PATH, required=True, help="Folder for the results.")
-@click.option("--planogram", type=PATH, help=options.PLANOGRAM_HELP)
-@options.planogram_name
-@click.option("--bay", is_flag=True, help="The photos overlap and show one bay: count each facing once.")
-@options.stage_options
-def audit(
-    photos: tuple[Path, ...],
-    out: Path,
-    catalog: Path | None,
-    planogram: Path | None,
-    planogram_name: str | None,
-    **stages: Any,
-) -> None:
-    """Name every facing in shelf photos, find the gaps and check the planogram."""
-    if planogram and not catalog:
-        raise endcap.EndcapError("--planogram needs --catalog")
-    plan = endcap.read_planogram(planogram, planogram_name) if planogram else None
-    ensure_writable(out)
-    opened = options.open_catalog(catalog) if catalog else None
-    result = endcap.audit(photos, opened, progress=progress, **stages)
-    result = endcap.check(result, plan, opened) if plan and opened else result
-    options.summarise(result, endcap.write_results(result, out, opened, progress))
-    finish(result.failures)
-
-
-@click.command()
-@click.argument("images", type=PATH, nargs=-1, required=True)
-@options.needs_catalog
-@click.option("--method", type=click.Choice(["patches"]), default="patches", expose_value=False)
-@click.option("--out", type=PATH, required=True, help="CSV file to write.")
-def identify(images: tuple[Path, ...], catalog: Path, out: Path) -> None:
-    """Name the one pack in each image."""
-    from endcap.io.tables import write_csv
-    from endcap.reports.tables import identifications
-
-    ensure_writable(out.parent)
-    found = endcap.identify(images, options.open_catalog(catalog), progress=progress)
-    table = identifications(found)
-    write_csv(out, table.header, table.rows)
-    say(f"{counted(len(found.images), 'image')}: {out}")
-    finish(found.failures)
 
 
 @click.command()
@@ -131,3 +72,6 @@ def vote_image(photo: Path, catalog: Path, out: Path) -> None:
     write_picture(
         out, draw_votes(read_picture(photo).pixels, catalog_index(options.open_catalog(catalog), "sift", progress))
     )
+
+
+COMMANDS = [index, evaluate, vote_image]

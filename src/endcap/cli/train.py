@@ -19,7 +19,7 @@ def train() -> None:
     """Train a network. Run the same command again to resume."""
 
 
-def _require_extra() -> None:
+def require_extra() -> None:
     if not all(map(find_spec, ("torch", "onnx", "huggingface_hub", "safetensors"))):
         raise EndcapError('training needs the train extra: pip install ".[train]"')
 
@@ -32,7 +32,7 @@ def _require_extra() -> None:
 @_fonts
 def detector(out: Path, labels: Path | None, photos: Path | None, steps: int | None, fonts: Path | None) -> None:
     """Train the pack detector on drawn shelves, or fine-tune it on yours."""
-    _require_extra()
+    require_extra()
     from endcap.training.recipes import fine_tune_detector, train_detector
 
     if labels:
@@ -50,7 +50,7 @@ def detector(out: Path, labels: Path | None, photos: Path | None, steps: int | N
 @_fonts
 def features(out: Path, steps: int | None, fonts: Path | None) -> None:
     """Train the recogniser's features on drawn packs."""
-    _require_extra()
+    require_extra()
     from endcap.training.recipes import train_features
 
     train_features(out, steps, fonts, progress)
@@ -63,7 +63,7 @@ def features(out: Path, steps: int | None, fonts: Path | None) -> None:
 @_fonts
 def verifier(out: Path, steps: int | None, fonts: Path | None) -> None:
     """Train the network that tells a product from its sisters."""
-    _require_extra()
+    require_extra()
     from endcap.training.recipes import train_verifier
 
     train_verifier(out, steps, fonts, progress)
@@ -76,8 +76,11 @@ def verifier(out: Path, steps: int | None, fonts: Path | None) -> None:
 @_fonts
 def superpixels(out: Path, steps: int | None, fonts: Path | None) -> None:
     """Train the gap finder of `--gaps superpixels` on drawn shelves."""
-    _require_extra()
+    require_extra()
     from endcap.training.recipes import train_superpixels
 
     train_superpixels(out, steps, fonts, progress)
     say(f"Wrote {out}")
+
+
+COMMANDS = [train]

@@ -1,0 +1,5 @@
+"""Commands for depth cameras."""
+
+import click
+
+COMMANDS: list[click.Command] = []

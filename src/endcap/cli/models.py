@@ -1,0 +1,5 @@
+"""Downloaded models."""
+
+import click
+
+COMMANDS: list[click.Command] = []

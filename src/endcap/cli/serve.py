@@ -1,0 +1,5 @@
+"""The store service."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Live sensors."""
+
+import click
+
+COMMANDS: list[click.Command] = []
