@@ -1,8 +1,28 @@
+import os
+
 import pytest
 from builders import family, save_catalog, shelf_of
 
 from endcap import Catalog
 from endcap.cli.main import main
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _unskipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _unskipped((yield))
+
+
+def _unskipped(report):
+    """CI installs everything, so there only the real data, which is not ours to distribute, may be missing."""
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if skipped and os.environ.get("ENDCAP_NO_SKIPS") and "real" not in report.longrepr[2].split():
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
