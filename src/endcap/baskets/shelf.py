@@ -16,7 +16,7 @@ from endcap.core.arrays import Array
 from endcap.core.baskets import Baskets, ShelfEvent, Shopper
 from endcap.core.boxes import as_boxes, centres
 from endcap.core.methods import BasketMethod, Points, ensure_choice
-from endcap.core.scales import WeightChange
+from endcap.core.scales import BinLog, WeightChange
 from endcap.core.tracks import Span, Tracks
 from endcap.io.folders import PathLike
 from endcap.io.settings import read_settings
@@ -41,8 +41,10 @@ class SmartShelf:
 
     def baskets(self, tracks: Tracks | None = None) -> Baskets:
         """Of everything so far. Later evidence may still change who made a recent event."""
-        tracks = Tracks.joined([*self._tracks, *([tracks] if tracks else [])])
-        changes, logs = self.scales.so_far()
+        return self.explain(*self.scales.so_far(), Tracks.joined([*self._tracks, *([tracks] if tracks else [])]))
+
+    def explain(self, changes: list[WeightChange], logs: list[BinLog], tracks: Tracks) -> Baskets:
+        """Of these changes alone."""
         moves, times = movements(changes, self._bins), defaultdict(list)
         for move in moves:
             times[move.bin].append(move.time)

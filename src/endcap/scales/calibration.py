@@ -31,6 +31,15 @@ class Calibration:
     cells: tuple[str, ...] = ()
     """The columns' names. Without them, the order decides."""
 
+    @classmethod
+    def read(cls, path: PathLike) -> "Calibration":
+        return read_versioned(Path(path), cls, "a calibration", FORMAT_VERSION, assumed=1)
+
+    @property
+    def only_bin(self) -> str | None:
+        gains = self.counts_per_gram
+        return next(iter(gains)) if isinstance(gains, dict) and len(gains) == 1 else None
+
     def save(self, path: PathLike) -> None:
         write_versioned(Path(path), FORMAT_VERSION, vars(self), indent=1)
 
@@ -42,7 +51,7 @@ def calibrate(tare: PathLike, loaded: PathLike, grams: float, bin: str | None = 
     cells, empty = _whole_log(Path(tare), None)
     zero, (_, full) = np.nanmedian(empty, 1), _whole_log(Path(loaded), cells)
     gains = {}
-    for name, rows in _bins(cells, bin).items():
+    for name, rows in bins_of(cells, bin).items():
         rest, load = ((counts[rows] - zero[rows, None]).sum(0) for counts in (empty, full))
         rest, load = np.abs(rest[np.isfinite(rest)]), load[np.isfinite(load)]
         level = np.quantile(np.abs(load), 0.98) if len(load) else 0
@@ -57,12 +66,12 @@ def convert_counts(
 ) -> list[Problem]:
     """Write a weights.csv. Each cell is cleaned before a bin's cells are added. Returns the rows left out."""
     if not isinstance(calibration, Calibration):
-        calibration = read_versioned(Path(calibration), Calibration, "a calibration", FORMAT_VERSION, assumed=1)
+        calibration = Calibration.read(calibration)
     series, gains = Series(Path(raw)), calibration.counts_per_gram
     cells, columns = _columns(series, calibration.cells or None)
     if len(cells) != len(calibration.tare_counts):
         raise BadFileError(raw, f"has {len(cells)} cells, and the calibration {len(calibration.tare_counts)}")
-    bins = _bins(cells, bin or (next(iter(gains)) if isinstance(gains, dict) and len(gains) == 1 else None))
+    bins = bins_of(cells, bin or calibration.only_bin)
     by_bin = [gains.get(name, 0) if isinstance(gains, dict) else gains for name in bins]
     if not all(by_bin):
         raise BadFileError(raw, f"the calibration has no counts_per_gram for bin {list(bins)[by_bin.index(0)]!r}")
@@ -75,7 +84,7 @@ def convert_counts(
     return series.warnings
 
 
-def _bins(cells: tuple[str, ...], only: str | None) -> dict[str, list[int]]:
+def bins_of(cells: tuple[str, ...], only: str | None) -> dict[str, list[int]]:
     """`tea/1` and `tea/2` are cells of the bin `tea`, and `cell1`, `cell2` of `scale`. Any other column is a bin."""
     bins = defaultdict(list)
     for row, cell in enumerate(cells):

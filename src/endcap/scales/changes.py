@@ -41,10 +41,13 @@ class ChangeFinder:
         self._times, self._grams = np.zeros(0), np.zeros(0)
         self._steps = np.zeros(0)
         self.noise = _LEAST_NOISE
+        self.clean = np.zeros(0)
+        """The piece that was added last, without its spikes."""
 
     def add(self, times: Array, grams: Array, last: bool = False) -> list[WeightChange]:
         self._times, self._grams = np.append(self._times, times), np.append(self._grams, grams)
         if len(self._times) < (4 if last else 12) or self._times[-1] == self._times[0]:
+            self.clean = despiked(grams) if len(grams) else grams
             return []
         signal = self._cleaned(len(times))
         levels = self._levels(signal)
@@ -67,6 +70,7 @@ class ChangeFinder:
         step_s = step_s or float(times[-1] - times[0]) / len(times)
         self._measure_noise(fresh, max(1, round(0.1 / step_s)))
         grams, together = despiked(self._grams, 5 if step_s < 0.5 else 3), max(1, int(0.105 / step_s))
+        self.clean = grams[len(grams) - fresh :]
         if together > 1 and len(times) >= 4 * together:  # Averaging to about 10 a second calms a shelf that rings.
             times, grams = (v[: len(v) - len(v) % together].reshape(-1, together).mean(1) for v in (times, grams))
             step_s *= together

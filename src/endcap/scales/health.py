@@ -6,7 +6,6 @@ from endcap.core.arrays import Array
 from endcap.core.graphs import runs
 from endcap.core.scales import BinLog
 from endcap.core.tracks import Span
-from endcap.scales.cleaning import despiked
 
 _SILENT_S, _SILENT_STEPS = 5.0, 10
 _CONSTANT_S, _SPIKE_GRAMS, _TRACE_POINTS = 20.0, 500, 600
@@ -26,11 +25,11 @@ class Health:
     def latest(self) -> float:
         return self._last[0] if self._last else -np.inf
 
-    def add(self, times: Array, grams: Array, unreadable: int) -> None:
+    def add(self, times: Array, grams: Array, clean: Array, unreadable: int) -> None:
+        """`clean` is `grams` without the spikes."""
         self._bad += unreadable
         if not len(times):
             return
-        clean = despiked(grams)
         self._bad += int(np.count_nonzero(np.abs(grams - clean) > _SPIKE_GRAMS))
         self._thin_in(times, clean)
         self._samples += len(times)
@@ -62,6 +61,10 @@ class Health:
         flickers = self._moves > max(20, 0.5 * outside)
         silences = (*early, *self._silences, *late)
         return BinLog(self._bin, self._samples, self._bad, noise, silences, tuple(constant), flickers, self._trace)
+
+    def forget(self, before: float) -> None:
+        for spans in (self._silences, self._constant):
+            spans[:] = [span for span in spans if span.end >= before]
 
     def _silence_s(self) -> float:
         return max(_SILENT_S, _SILENT_STEPS * self._step_s)

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
 from endcap.core.boxes import Box
+from endcap.core.events import Height
 from endcap.io.settings import Settings, ensure_distinct
 
 
@@ -15,6 +16,8 @@ class Bin(Settings):
     unit_grams: PositiveFloat | None = None
     count: NonNegativeInt | None = None
     box: Box | None = None
+    height: Height | None = None
+    zone: str | None = None
 
     @model_validator(mode="after")
     def _has_an_area(self) -> Self:
@@ -26,6 +29,9 @@ class Bin(Settings):
 class Layout(Settings):
     bins: tuple[Bin, ...] = Field(min_length=1)
     timezone: ZoneInfo | None = None
+    zone: str | None = None
+    """The camera's zone in front of the bins that name none."""
+    category: str | None = None
 
     @model_validator(mode="after")
     def _bins_differ(self) -> Self:

@@ -44,13 +44,24 @@ class Scales:
         usable = (np.abs(grams) < _HEAVIEST_GRAMS) & (times >= health.latest)
         if unusable := len(times) - int(np.count_nonzero(usable)):
             times, grams = times[usable], grams[usable]
-        health.add(times, grams, unusable)
         self._changes += (settled := self._finders[bin].add(times, grams))
+        health.add(times, grams, self._finders[bin].clean, unusable)
         return settled
+
+    def forget(self, before: float) -> None:
+        """Keeps the memory of an endless stream flat."""
+        self._changes = [change for change in self._changes if change.end >= before]
+        for health in self._health.values():
+            health.forget(before)
 
     def so_far(self) -> tuple[list[WeightChange], list[BinLog]]:
         """As if the readings ended here. More may still be added."""
-        finders = {bin: copy.copy(finder) for bin, finder in self._finders.items()}
-        last = [change for finder in finders.values() for change in finder.add(np.zeros(0), np.zeros(0), last=True)]
-        logs = [health.log(finders[bin].noise, self.span or Span(0, 0)) for bin, health in self._health.items()]
-        return sorted(self._changes + last, key=lambda change: (change.time, change.bin)), logs
+        return sorted(self._changes + self.unsettled(), key=lambda change: (change.time, change.bin)), self.logs()
+
+    def unsettled(self) -> list[WeightChange]:
+        """The changes that would follow if the readings ended here."""
+        finders = (copy.copy(finder) for finder in self._finders.values())
+        return [change for finder in finders for change in finder.add(np.zeros(0), np.zeros(0), last=True)]
+
+    def logs(self) -> list[BinLog]:
+        return [health.log(self._finders[bin].noise, self.span or Span(0, 0)) for bin, health in self._health.items()]
