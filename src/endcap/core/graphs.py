@@ -1,18 +1,18 @@
 """Groups of linked things."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from endcap.core.arrays import Array
 
 
 def linked_groups(count: int, pairs: Array) -> list[Array]:
-    """Split 0 .. count - 1 into the groups that the n x 2 `pairs` connect."""
-    if not count:
-        return []
-    links = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
-    return list(rows_by_value(connected_components(links, directed=False)[1]).values())
+    """Split 0 .. count - 1 into the groups that the n x 2 `pairs` connect. SciPy's takes a quarter second to load."""
+    lowest = np.arange(count)
+    while (np.diff(roots := lowest[pairs.astype(int)])).any():
+        np.minimum.at(lowest, roots.max(1), roots.min(1))
+        while (lowest != lowest[lowest]).any():
+            lowest = lowest[lowest]
+    return list(rows_by_value(lowest).values())
 
 
 def rows_by_value(values: Array) -> dict[int, Array]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from endcap.catalog.index import Catalog
 from endcap.core.arrays import Array, Boxes, Pixels
@@ -52,7 +52,7 @@ def propose_by_exemplar(photo: Pixels, index: PatternIndex, catalog: Catalog, cl
 
 def _clusters(points: Array, radius: float) -> list[Array]:
     """DBSCAN, keeping the core points."""
-    pairs = KDTree(points).query_pairs(radius, output_type="ndarray")
+    pairs = scipy.spatial.KDTree(points).query_pairs(radius, output_type="ndarray")
     core = np.bincount(pairs.ravel(), minlength=len(points)) >= _LEAST_POINTS - 1
     return [rows for rows in linked_groups(len(points), pairs[core[pairs].all(1)]) if len(rows) >= _LEAST_POINTS]
 

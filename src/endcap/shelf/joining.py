@@ -6,7 +6,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.audit import PhotoAudit
@@ -113,7 +113,8 @@ def _adjust(group: list[int], glimpses: list[Glimpse], placements: list[Array], 
         held = 1000 * changes[[2, 5]], 1000 * np.log(scales).mean(keepdims=True).ravel()
         return np.concatenate([apart.ravel(), _STIFFNESS * (placed / scales - shapes).ravel(), *held])
 
-    changes = least_squares(misfits, np.zeros(8 * len(group)), loss="soft_l1", f_scale=4, max_nfev=8, ftol=1e-3).x
+    still = np.zeros(8 * len(group))
+    changes = scipy.optimize.least_squares(misfits, still, loss="soft_l1", f_scale=4, max_nfev=8, ftol=1e-3).x
     for number, matrix in zip(group, matrices(changes) @ units, strict=True):
         placements[number] = matrix
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 import cv2
-import faiss
 import numpy as np
 
 from endcap.catalog.index import Catalog
@@ -110,6 +109,8 @@ def catalog_index(catalog: Catalog, kind: Kind, progress: Progress) -> "PatternI
 
 class PatternIndex:
     def __init__(self, patterns: Sequence[Pattern], kind: Kind) -> None:
+        import faiss  # Slow to import, and the default method does without it.
+
         self.patterns, self._kind = patterns, kind
         parts = [vars(pattern.keypoints).values() for pattern in patterns]
         self.keypoints = Keypoints(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 import cv2
-import faiss
 import numpy as np
 
 from endcap.core.arrays import Array, Pixels
@@ -81,6 +80,8 @@ def _misses(matrix: Array, pairs: Array) -> Array:
 
 def _guesses(one: Features, other: Features) -> Iterator[tuple[Array, Array]]:
     """A homography and its matches, for each of the largest sets that agree."""
+    import faiss  # Slow to import, and single photos do without it.
+
     if min(len(one.keypoints), len(other.keypoints)) < _LEAST_POINTS:
         return
     bits, rows = faiss.knn_hamming(one.keypoints.descriptors, other.keypoints.descriptors, _NEIGHBOURS)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from scipy.signal import find_peaks
 
 from endcap.core.arrays import Array, Boxes
 from endcap.core.boxes import centres, sizes
@@ -78,8 +77,12 @@ def find_seams(maps: Maps, top: float, bottom: float, pack_height: float) -> tup
     profile = cv2.dilate(maps.seams[rows], np.ones((1, 3))).sum(0) / maps.seen[rows].sum(0).clip(
         0.6 * (rows.stop - rows.start)
     )
-    peaks = find_peaks(profile, _SEAM, distance=max(1, 2 * pack_height / maps.cell))[0]
-    return tuple(((peaks + 0.5) * maps.cell).round(1).tolist())
+    summits = 1 + np.flatnonzero((profile[1:-1] > profile[:-2]) & (profile[1:-1] >= profile[2:].clip(_SEAM)))
+    seams: list[float] = []
+    for x in ((summits[np.argsort(-profile[summits], kind="stable")] + 0.5) * maps.cell).tolist():
+        if all(abs(x - stronger) >= 2 * pack_height for stronger in seams):
+            seams.append(round(x, 1))
+    return tuple(sorted(seams))
 
 
 def stand_packs(boxes: Boxes, rails: list[Rail]) -> list[Rail]:

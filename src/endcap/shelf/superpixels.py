@@ -13,6 +13,7 @@ from endcap.core.arrays import Array, Pixels
 from endcap.core.pixels import scaled, shrunk, stretched
 from endcap.models.detector import STRIDE, run_detector, shipped_detector
 from endcap.models.runtime import WEIGHTS
+from endcap.shelf.slic import slic
 
 SHIPPED = WEIGHTS / "superpixels.npz"
 _SIDE = 18
@@ -42,11 +43,8 @@ class Graph:
 
 
 def superpixel_graph(pixels: Pixels) -> Graph:
-    from skimage.segmentation import slic  # Slow to import, and the default does without it.
-
     half = scaled(pixels, 0.5)
-    count = max(4, pixels.shape[0] * pixels.shape[1] // _SIDE**2)
-    labels = slic(half, count, compactness=10, max_num_iter=5, start_label=0)
+    labels = slic(half, _SIDE // 2)
     pairs = np.vstack(
         [
             np.column_stack([a.ravel(), b.ravel()])

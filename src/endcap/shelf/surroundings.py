@@ -18,7 +18,6 @@ from endcap.shelf.detection import Scan
 from endcap.shelf.retakes import retakes
 from endcap.shelf.sighting import Sighting
 from endcap.shelf.straightening import straightening
-from endcap.shelf.superpixels import gap_mask
 
 _LINES_PIXELS = 180_000
 _OBSTACLE, _NEAR_OBSTACLE = 0.7, 0.25
@@ -50,6 +49,8 @@ def _emptiness(pixels: Pixels, scan: Scan, method: GapMethod) -> Array | float:
     if method == "holes":
         return 1.0
     if method == "superpixels":
+        from endcap.shelf.superpixels import gap_mask  # It loads SciPy, which the default does without.
+
         return stretched(gap_mask(scaled(pixels, min(scan.scale, 3))), columns, rows)
     boxed = _painted(scan.gaps, pixels, (rows, columns))
     chances = boxed if method == "detector" else (boxed + scan.regions[..., EMPTY]) / 2
