@@ -28,7 +28,7 @@ class DetrGraph:
         pixels, places = op.parameter([1, -1, -1, 3], np.uint8), op.parameter([1, -1, WIDTH], np.float32)
         picture = (op.convert(pixels, np.float32) - self._constant(_MEAN)) / self._constant(_DEVIATION)
         maps = self._resnet(op.transpose(picture, np.array([0, 3, 1, 2])))
-        cells = op.transpose(op.reshape(maps, np.array([1, WIDTH, -1]), False), np.array([0, 2, 1]))
+        cells = op.transpose(op.reshape(maps, np.array([0, WIDTH, -1]), True), np.array([0, 2, 1]))
         for name in (f"model.encoder.layers.{n}." for n in range(6)):
             cells = self._feed(name, self._attend(name + "self_attn", cells, cells + places, cells + places, cells))
         slots = self._constant(self._weights["model.query_position_embeddings.weight"][None])
@@ -99,14 +99,12 @@ class DetrGraph:
         op, swap = self._op, np.array([0, 2, 1, 3])
         heads = [
             op.transpose(
-                op.reshape(
-                    self._linear(f"{name}.{part}_proj", rows), np.array([1, -1, _HEADS, WIDTH // _HEADS]), False
-                ),
+                op.reshape(self._linear(f"{name}.{part}_proj", rows), np.array([0, -1, _HEADS, WIDTH // _HEADS]), True),
                 swap,
             )
             for part, rows in zip("qkv", (queries, keys, values), strict=True)
         ]
-        mixed = op.reshape(op.transpose(op.scaled_dot_product_attention(*heads), swap), np.array([1, -1, WIDTH]), False)
+        mixed = op.reshape(op.transpose(op.scaled_dot_product_attention(*heads), swap), np.array([0, -1, WIDTH]), True)
         return self._norm(f"{name}_layer_norm", given + self._linear(f"{name}.out_proj", mixed))
 
     def _feed(self, name: str, rows: Any) -> Any:

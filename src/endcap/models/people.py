@@ -11,13 +11,13 @@ from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.boxes import centres, sizes
 from endcap.models.detr_graph import OUTPUTS, WIDTH, DetrGraph
 from endcap.models.downloads import detr_weights, pose_weights
-from endcap.models.runtime import Runner, load_openvino
+from endcap.models.runtime import Runner, load_openvino, on_cpu, on_device
 
 _PERSON = 1
 _POSE_SIDE, _POSE_MARGIN, _WRISTS = 256, 1.5, [15, 16]
 _HIPS, _CROWN, _SURE, _WORTH_A_SECOND_LOOK = 33, 34, 0.8, 130
 SEARCHES_AT_ONCE = 2
-_SETTINGS = {"NUM_STREAMS": SEARCHES_AT_ONCE, "ENABLE_CPU_PINNING": False}
+_SETTINGS: dict[str, object] = {"NUM_STREAMS": SEARCHES_AT_ONCE}
 
 
 @cache
@@ -25,7 +25,7 @@ def person_network() -> Runner:
     def compiled() -> Any:
         from safetensors.numpy import load_file
 
-        return load_openvino().Core().compile_model(DetrGraph(load_file(detr_weights())).model(), "CPU", _SETTINGS)
+        return on_device(DetrGraph(load_file(detr_weights())).model(), _SETTINGS)
 
     return Runner(compiled, OUTPUTS)
 
@@ -40,7 +40,7 @@ def pose_network() -> Runner:
         steps = openvino.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(openvino.Type.u8)
         steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255)
-        return openvino.Core().compile_model(steps.build(), "CPU", _SETTINGS)
+        return on_cpu(steps.build(), _SETTINGS)  # It is too small to gain from a GPU.
 
     names = "Identity", "Identity_1"
     return Runner(compiled, names)
