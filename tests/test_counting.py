@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import endcap
 from endcap.core.planes import inside_polygon
 from endcap.io.recording_json import read_recording
-from endcap.shoppers.following import Follower
+from endcap.shoppers.follower import Follower
 
 FPS, HEIGHT = 10, 170
 """A pixel is a centimetre."""

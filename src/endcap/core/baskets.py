@@ -21,8 +21,8 @@ class ShelfEvent:
     """The product that moved, which for a misplaced item is not the bin's."""
     units: int | None
     """Taken from the bin, so negative for a put-back or a refill. None where the product's weight is not known."""
-    grams: float
-    """The change in the bin's weight, so negative for a pick-up."""
+    grams: float | None
+    """The change in the bin's weight, so negative for a pick-up. None where only a camera saw it."""
     track: int | None
     shopper: int | None
     confidence: float
@@ -31,6 +31,8 @@ class ShelfEvent:
     end: float
     candidates: tuple[int, ...] = ()
     """The shoppers between whom it could not be decided."""
+    height_mm: float | None = None
+    """Of the hand, where a depth camera saw it."""
 
 
 @dataclass(frozen=True)

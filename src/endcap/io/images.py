@@ -3,7 +3,8 @@
 import io
 import math
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from endcap.core.arrays import Pixels
+from endcap.core.arrays import Array, Pixels
 from endcap.core.errors import BadFileError
 from endcap.io.files import whole_file
 
@@ -47,9 +48,30 @@ class Picture:
 
 def read_picture(path: Path, most_pixels: int = WORKING_PIXELS, keep_alpha: bool = False) -> Picture:
     """RGB, with anything transparent turned white; or RGBA, if asked for and the file has it."""
+    with _reading(path) as image:
+        return _decode(image, most_pixels, keep_alpha)
+
+
+def read_levels(path: Path) -> Array:
+    """The numbers as they are stored, for pictures that hold measurements: depth frames and masks."""
+    with _reading(path) as image:
+        if image.width * image.height > WORKING_PIXELS:
+            raise BadFileError(path, f"over the limit of {WORKING_PIXELS // 10**6} megapixels for depth and masks")
+        return np.asarray(image)
+
+
+def holds_depth(path: Path) -> bool:
+    """Whether it has one channel of 16 bits."""
+    with suppress(BadFileError), _reading(path) as image:
+        return image.mode.startswith("I")
+    return False
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore"), _open(path) as image:
-            return _decode(image, most_pixels, keep_alpha)
+            yield image
     except Image.DecompressionBombError as error:
         raise BadFileError(path, f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:

@@ -38,15 +38,14 @@ class Footage:
     def __iter__(self) -> Iterator[Frame]:
         raise NotImplementedError
 
+    def stop(self) -> None:
+        """Ends a live source, from any thread."""
+
 
 class FrameFolder(Footage):
-    def __init__(self, folder: Path, fps: float | None) -> None:
+    def __init__(self, folder: Path, fps: float) -> None:
         super().__init__(str(folder))
-        self._files = sorted(
-            find_pictures(folder), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))
-        )
-        if fps is None:
-            raise BadFileError(folder, "a folder of frames needs fps in the camera file")
+        self._files = numbered_pictures(folder)
         self._fps, self.expected_frames = fps, len(self._files)
 
     def __iter__(self) -> Iterator[Frame]:
@@ -95,6 +94,11 @@ class VideoFile(Footage):
                     self.failures[:] = self.failures or [Problem(self.name, f"damaged after frame {done}")]
                 done += len(frames)
                 yield from frames
+
+
+def numbered_pictures(folder: Path) -> list[Path]:
+    """With 9 before 10."""
+    return sorted(find_pictures(folder), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
 
 def pixels_of(frame: Any) -> Pixels:

@@ -15,12 +15,11 @@ from endcap.core.tracks import Tracks
 from endcap.core.traffic import Traffic
 from endcap.io.files import whole_file
 from endcap.io.folders import PathLike
-from endcap.io.streams import is_live
 from endcap.io.video import load_av
 from endcap.reports.traffic import with_lines
 from endcap.shoppers.camera import Camera, camera_from
+from endcap.shoppers.following import is_live_source, open_footage, shown
 from endcap.shoppers.scene import Glance, Scene
-from endcap.shoppers.tracking import open_footage, shown
 
 _SIDE, _TICK, _NEAR_S = 1280, Fraction(1, 1000), 0.6
 
@@ -30,7 +29,7 @@ def write_annotated_video(
 ) -> None:
     """The source is read again. Whatever differs from the empty scene is blurred too, in case it is someone missed."""
     recording, camera, av = traffic.recording, camera_from(camera), load_av()
-    if is_live(recording.source) or traffic.scene is None:
+    if is_live_source(recording.source) or traffic.scene is None:
         raise EndcapError("an annotated video needs a video file or a folder of frames")
     zoom = min(1, _SIDE / max(recording.width, recording.height))
     size = [max(2, round(side * zoom / 2) * 2) for side in (recording.width, recording.height)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -25,6 +25,7 @@ class Zone(Settings):
     name: str
     points: tuple[Point, ...] = Field(min_length=3)
     anchor: Anchor | None = None
+    category: str | None = None
 
 
 class Line(Settings):
@@ -52,19 +53,42 @@ class Line(Settings):
         return self
 
 
+class Wall(Settings):
+    """Stands just before a shelf, and notices the hands that go through it."""
+
+    name: str = Field(min_length=1)
+    points: tuple[Point, Point]
+    """The two ends of the shelf's foot."""
+    height_mm: float = Field(1800, ge=300, le=2600)
+    shelves_mm: tuple[Annotated[float, Field(ge=20, le=2600)], ...] = ()
+    planogram: Path | None = None
+    zone: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_length(self) -> Self:
+        if self.points[0] == self.points[1]:
+            raise ValueError("its two points are the same")
+        return self
+
+
 class Camera(Settings):
     view: Literal["overhead", "angled"] = "angled"
     fps: PositiveFloat | None = None
     focal_px: PositiveFloat | None = None
+    depth_unit_mm: PositiveFloat = 1
     start: datetime | None = None
     timezone: ZoneInfo | None = None
     zones: tuple[Zone, ...] = ()
     lines: tuple[Line, ...] = ()
+    walls: tuple[Wall, ...] = ()
+    networks: dict[Literal["heads", "hands", "looks"], Path] = Field(default_factory=dict)
+    save_crops: Path | None = None
 
     @model_validator(mode="after")
     def _is_clear(self) -> Self:
         ensure_distinct((zone.name for zone in self.zones), "zones")
         ensure_distinct((line.name for line in self.lines), "lines")
+        ensure_distinct((wall.name for wall in self.walls), "walls")
         if self.start and not self.start.tzinfo:
             if not self.timezone:
                 raise ValueError("start needs an offset such as +02:00, or a timezone")
@@ -73,8 +97,17 @@ class Camera(Settings):
         return self
 
     @property
-    def shapes(self) -> tuple[Zone | Line, ...]:
-        return *self.zones, *self.lines
+    def shapes(self) -> tuple[Zone | Line | Wall, ...]:
+        return *self.zones, *self.lines, *self.walls
+
+    def beside(self, folder: Path) -> Self:
+        """With the files that it names looked for in that folder."""
+        walls = [
+            wall.model_copy(update={"planogram": wall.planogram and folder / wall.planogram}) for wall in self.walls
+        ]
+        networks = {name: folder / file for name, file in self.networks.items()}
+        crops = self.save_crops and folder / self.save_crops
+        return self.model_copy(update={"walls": tuple(walls), "networks": networks, "save_crops": crops})
 
     def start_of(self, source: str) -> float | None:
         """In Unix seconds. With a timezone, a recorder's file name may give it."""
@@ -90,9 +123,9 @@ class Camera(Settings):
     def anchors(self, boxes: Boxes, anchor: Anchor | None = None) -> Array:
         """The point that stands for each person."""
         anchor, middles = anchor or ("centre" if self.view == "overhead" else "feet"), centres(boxes)
-        return (
-            middles if anchor == "centre" else np.column_stack([middles[:, 0], boxes[:, 3 if anchor == "feet" else 1]])
-        )
+        if anchor == "centre" or (anchor, self.view) == ("head", "overhead"):
+            return middles
+        return np.column_stack([middles[:, 0], boxes[:, 3 if anchor == "feet" else 1]])
 
     def doubts(self, width: int, height: int, exact: bool = True) -> Iterator[str]:
         """Without `exact`, the picture may reach further right and down."""
@@ -108,4 +141,6 @@ class Camera(Settings):
 
 
 def camera_from(given: Camera | PathLike | None) -> Camera:
-    return given if isinstance(given, Camera) else Camera() if given is None else read_settings(given, Camera)
+    if given is None or isinstance(given, Camera):
+        return given or Camera()
+    return read_settings(given, Camera).beside(Path(given).parent)

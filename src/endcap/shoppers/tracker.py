@@ -100,6 +100,7 @@ class Tracker:
             novelty, look = (None if part is None else part[column] for part in (seen.novelty, seen.looks))
             crowding = cover[column, list(pairs)].max()
             self.trails[row].add(time_s, seen.boxes[column], seen.scores[column], novelty, look, crowding)
+            self.trails[row].seen_as = column
 
     def _costs(self, trail: Trail, time_s: float, seen: Sightings) -> Array:
         """By motion, and by plain overlap for when a box jumps, as it does at the picture's edge or behind a stand."""

@@ -2,40 +2,32 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from endcap.core.arrays import Pixels
-from endcap.core.errors import BadFileError, EndcapError, nothing_readable
+from endcap.core.arrays import Array, Pixels
+from endcap.core.errors import BadFileError
 from endcap.core.product import Problem
 from endcap.core.progress import Pacer, Progress, silent
-from endcap.core.tracks import WIDTH, Span, Tracks
-from endcap.core.traffic import Recording, Traffic
+from endcap.core.tracks import WIDTH, Tracks
+from endcap.core.traffic import Reach, Recording, Step, Traffic
 from endcap.io.detections import read_detections
 from endcap.io.folders import PathLike
 from endcap.io.images import read_picture
+from endcap.io.reaches_csv import read_reaches
 from endcap.io.recording_json import read_recording
-from endcap.io.streams import LiveStream, is_live, without_secrets
 from endcap.io.tracks_csv import read_tracks
-from endcap.io.video import Footage, Frame, FrameFolder, VideoFile
-from endcap.models.people import person_network, pose_network
 from endcap.shoppers.camera import Camera, camera_from
 from endcap.shoppers.counting import count
-from endcap.shoppers.following import Follower
+from endcap.shoppers.follower import Follower
+from endcap.shoppers.following import Following, follow, is_live_source, recording_of
+from endcap.shoppers.staff import staff_among
+from endcap.shoppers.wrists import wrist_reaches
 
 _REFRESH_S, _REFRESH_SHARE = 5.0, 0.05
-
-
-def open_footage(source: PathLike, camera: Camera, duration_s: float | None = None) -> Footage:
-    if is_live(address := os.fspath(source)):
-        return LiveStream(address, duration_s)
-    if "://" in address:
-        raise EndcapError(f"{without_secrets(address)}: not a kind of stream that Endcap reads")
-    return (FrameFolder if Path(source).is_dir() else VideoFile)(Path(source), camera.fps)
 
 
 def track(
@@ -46,36 +38,48 @@ def track(
     on_update: Callable[[Traffic], object] | None = None,
     progress: Progress = silent,
 ) -> Traffic:
-    """Follow the people in a video, a folder of frames, a stream's URL or `webcam:0`.
+    """Follow the people in a video, a folder of colour or depth frames, a RealSense recording, or a live camera.
 
     A live source runs for `duration_s` or until interrupted, and `on_update` gets the result so far now and then.
     """
     camera = camera_from(camera)
-    footage, follower = open_footage(source, camera, duration_s), Follower(camera)
-    live, pacer = isinstance(footage, LiveStream), Pacer(_REFRESH_S, _REFRESH_SHARE, first_after_s=_REFRESH_S)
-    person_network().ready(), pose_network().ready()
+    following = follow(source, camera, duration_s=duration_s, progress=progress)
+    return traffic_from(following, camera, on_update)[0]
+
+
+def traffic_from(
+    following: Following, camera: Camera, on_update: Callable[[Traffic], object] | None = None
+) -> tuple[Traffic, dict[int, Array]]:
+    """And each track's appearance, if that was asked for."""
+    live, pacer = is_live_source(following.recording.source), Pacer(_REFRESH_S, _REFRESH_SHARE, _REFRESH_S)
+    reaches, looks = list[Reach](), dict[int, Array]()
 
     with tempfile.TemporaryFile() as spill:
 
+        def keep(step: Step) -> None:
+            spill.write(step.tracks.rows.tobytes())
+            reaches.extend(step.reaches)
+            looks.update({parting.track: parting.look for parting in step.ended if parting.look is not None})
+
         def so_far() -> Traffic:
             spill.seek(0)
-            tracks = Tracks.joined([Tracks(np.frombuffer(spill.read()).reshape(-1, WIDTH))])
-            start = footage.start if live else camera.start_of(footage.name)
-            traffic = _traffic(tracks, follower, footage.name, start, camera, footage.outages)
-            return replace(traffic, failures=(*footage.failures, *follower.failures))
+            tracks, recording = (
+                Tracks.joined([Tracks(np.frombuffer(spill.read()).reshape(-1, WIDTH))]),
+                following.recording,
+            )
+            tracks.times[:] += recording.start or 0
+            return replace(_counted(tracks, recording, camera, following.scene, reaches), failures=following.failures)
 
         try:
-            for part in follower.through_frames(shown(footage, duration_s, progress, "Tracking")):
-                spill.write(part.rows.tobytes())
+            for step in following:
+                keep(step)
                 if live and on_update:
                     pacer.when_due(lambda: on_update(so_far()))
         except KeyboardInterrupt:
-            if not live or follower.scene is None:
+            if not (live and following.has_begun):
                 raise
-        if follower.scene is None:
-            raise nothing_readable(follower.failures)
-        spill.write(follower.finish().rows.tobytes())
-        return so_far()
+            keep(following.finish())
+        return so_far(), looks
 
 
 def track_detections(detections: PathLike, camera: Camera | PathLike | None) -> Traffic:
@@ -85,9 +89,11 @@ def track_detections(detections: PathLike, camera: Camera | PathLike | None) -> 
         raise BadFileError(detections, "a detections file needs fps in the camera file")
     follower = Follower(camera)
     tracks = Tracks.joined(
-        [*follower.through_detections(read_detections(Path(detections)), camera.fps), follower.finish()]
+        [*follower.through_detections(read_detections(Path(detections)), camera.fps), follower.finish().tracks]
     )
-    return _traffic(tracks, follower, os.fspath(detections), camera.start_of(os.fspath(detections)), camera, [])
+    recording = recording_of(follower, os.fspath(detections), camera.start_of(os.fspath(detections)), [])
+    tracks.times[:] += recording.start or 0
+    return _counted(tracks, recording, camera, None, ())
 
 
 def recount(tracks_csv: PathLike, camera: Camera | PathLike | None) -> Traffic:
@@ -105,33 +111,15 @@ def recount(tracks_csv: PathLike, camera: Camera | PathLike | None) -> Traffic:
     if np.isnan(tracks.frames).any():
         tracks.frames[:] = np.unique(tracks.times, return_inverse=True)[1] + 1
     picture = read_picture(scene).pixels[..., 0] if stored.exists() and scene.exists() else None
-    traffic = _counted(tracks, recording, camera, picture)
+    reaches = read_reaches(seen) if (seen := path.with_name("reaches.csv")).exists() else ()
+    traffic = _counted(tracks, recording, camera, picture, [reach for reach in reaches if reach.height_mm is not None])
     return replace(traffic, warnings=(*warnings, *traffic.warnings))
 
 
-def shown(footage: Footage, duration_s: float | None, progress: Progress, description: str) -> Iterator[Frame]:
-    ticks = chain(progress(range(footage.expected_frames), description), iter(int, 1))
-    for frame, _ in zip(footage, ticks, strict=False):
-        if duration_s is not None and frame.time_s > duration_s:
-            return
-        yield frame
-
-
-def _traffic(
-    tracks: Tracks, follower: Follower, source: str, start: float | None, camera: Camera, outages: Iterable[Span]
+def _counted(
+    tracks: Tracks, recording: Recording, camera: Camera, scene: Pixels | None, reaches: Sequence[Reach]
 ) -> Traffic:
-    tracks.times[:] += start or 0
-    gaps = {
-        round(span.start, 3): Span(round(span.start, 3), round(span.end, 3)) for span in (*follower.outages, *outages)
-    }
-    duration_s = round(max([follower.time_s, *(span.end for span in gaps.values())]), 3)
-    recording = Recording(
-        source, *follower.size_wh, follower.frames, duration_s, start, tuple(gaps[at] for at in sorted(gaps))
-    )
-    return _counted(tracks, recording, camera, follower.scene.picture() if follower.scene else None)
-
-
-def _counted(tracks: Tracks, recording: Recording, camera: Camera, scene: Pixels | None) -> Traffic:
+    """`reaches` are a depth camera's. Those that wrists show are found again from the tracks."""
     if scene is None:  # With no picture its size is a guess, and the lines and zones are part of that.
         points = np.reshape([point for shape in camera.shapes for point in shape.points], (-1, 2))
         width, height = (
@@ -143,10 +131,14 @@ def _counted(tracks: Tracks, recording: Recording, camera: Camera, scene: Pixels
         doubts = camera.doubts(recording.width, recording.height)
     lost = sum(span.end - span.start for span in recording.outages)
     notes = [*doubts, *[f"no data for {lost:.0f} s, in which nobody could be counted"] * bool(recording.outages)]
+    staff = staff_among(reaches)
+    reaches = [replace(reach, kind="refill") if reach.track in staff else reach for reach in reaches]
     return Traffic(
         recording,
         tracks,
-        *count(tracks, recording, camera),
+        *count(tracks[~np.isin(tracks.ids, list(staff))], recording, camera),
         scene,
         tuple(Problem(recording.source, note) for note in notes),
+        reaches=tuple(sorted([*reaches, *wrist_reaches(tracks, camera, recording.start or 0)], key=lambda r: r.time_s)),
+        staff=tuple(sorted(staff)),
     )

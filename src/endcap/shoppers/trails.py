@@ -23,6 +23,10 @@ class Trail:
         """Time, box, weight and wrists of the sightings that are not written out yet, and a few before."""
         self.written_s = -np.inf
         self.look: Array | None = None
+        self.appearance: Array | None = None
+        """The sum of the vectors by which another camera may know them, if those are asked for."""
+        self.seen_as = 0
+        """Which of the latest sightings they are, unless they were missed."""
         self.sightings = self.sure_sightings = self.misses = 0
         self._walked_in, self._stirs, self.travel = (novelty or 0) > _NOVEL, 0, 0.0
 
@@ -49,9 +53,13 @@ class Trail:
             self.travel = max(self.travel, float(np.linalg.norm(moved)) / self.motion.size)
         self._stirs += (novelty or 0) > 2 * STILL and crowding < 0.05
 
+    def note_appearance(self, vector: Array) -> None:
+        self.appearance = vector if self.appearance is None else self.appearance + vector
+
     def take_over(self, later: "Trail") -> None:
         self.marks.extend(later.marks)
         self.motion, self.sightings, self.misses = later.motion, self.sightings + later.sightings, 0
+        self.seen_as = later.seen_as
 
     @property
     def is_established(self) -> bool:

@@ -1,0 +1,42 @@
+"""Vectors by which another camera may know a person. Only vectors of one length can be compared."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from endcap.core.arrays import Array, Pixels
+from endcap.core.pixels import stretched
+from endcap.models.overhead import overhead_network
+from endcap.shoppers.camera import Camera
+from endcap.shoppers.depth.crops import CROP_SIDE
+from endcap.shoppers.trails import Trail
+
+
+def worth_a_look(trail: Trail) -> bool:
+    """Often at first, and then seldom."""
+    return not trail.misses and trail.sightings % (2 if trail.sightings < 30 else 10) == 0
+
+
+def looks_in_boxes(pixels: Pixels, boxes: Sequence[Array], camera: Camera) -> Array:
+    crops = [pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in np.array(boxes, int)]
+    return overhead_looks(crops, camera.networks.get("looks")) if camera.view == "overhead" else angled_looks(crops)
+
+
+def overhead_looks(crops: Sequence[Pixels], network: Path | None = None) -> Array:
+    """VRAI-Net 3, each crop as it is and upside down. A crop may lack the fourth channel, which is height."""
+    batch = np.stack([with_depth_channel(crop) for crop in crops])
+    (vectors,) = overhead_network("looks", network)(np.concatenate([batch, batch[:, ::-1]]))
+    return unit(unit(vectors).reshape(2, len(crops), -1).sum(0))
+
+
+def with_depth_channel(crop: Pixels) -> Pixels:
+    return np.pad(stretched(crop, CROP_SIDE, CROP_SIDE), ((0, 0), (0, 0), (0, 4 - crop.shape[2])))
+
+
+def angled_looks(crops: Sequence[Pixels]) -> Array:
+    raise NotImplementedError
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
