@@ -33,7 +33,7 @@ def read_folder(folder: Path) -> CatalogFolder:
         raise BadFileError(folder, "the catalogue has no pack shots; add one picture per product, named by its SKU")
     list_path = find_product_list(folder)
     listed, warnings = read_product_list(list_path) if list_path else ([], [])
-    register = _Register(listed)
+    register = Register(listed)
     pack_shots = []
     start = len(os.path.join(folder, ""))  # noqa: PTH118
     for file in files:
@@ -48,7 +48,7 @@ def read_folder(folder: Path) -> CatalogFolder:
     return CatalogFolder({product.sku: product for product in products}, pack_shots, warnings)
 
 
-class _Register:
+class Register:
     """Finds the product that a file's name means: by SKU, then by barcode, then by a number that lost its zeros."""
 
     def __init__(self, listed: list[Product]) -> None:

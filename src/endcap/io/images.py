@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime, tzinfo
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -79,6 +80,24 @@ def _reading(path: Path) -> Iterator[Image.Image]:
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or f"damaged ({str(error).strip()})"
         raise BadFileError(path, reason) from error
+
+
+def time_taken(path: Path, zone: tzinfo) -> datetime | None:
+    """As the camera noted it. `zone` is for one that noted none."""
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), _open(path) as image:  # EXIF is often broken.
+        notes = image.getexif().get_ifd(ExifTags.IFD.Exif)
+        clock, offset = notes[ExifTags.Base.DateTimeOriginal], notes.get(ExifTags.Base.OffsetTimeOriginal, "")
+        moment = datetime.fromisoformat(clock.strip("\0").replace(":", "-", 2) + offset.strip("\0 :"))
+        return moment.replace(tzinfo=moment.tzinfo or zone)
+    return None
+
+
+def pixels_to_decode(path: Path) -> int:
+    """What reading it would hold in memory at once, from its header alone; 0 if that cannot be read."""
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), _open(path) as image:
+        image.draft(None, (3000, 3000))
+        return image.width * image.height
+    return 0
 
 
 def jpeg_bytes(pixels: Pixels, quality: int = 85) -> bytes:

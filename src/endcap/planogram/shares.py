@@ -13,7 +13,6 @@ from endcap.core.bay import Bay, Stack
 from endcap.core.boxes import as_boxes, centres
 from endcap.core.compliance import Ratio
 from endcap.core.facing import Facing
-from endcap.core.product import Product
 
 Level = Literal["product", "brand", "category"]
 
@@ -45,14 +44,14 @@ def shares(audit: Audit) -> list[Share]:
     total, gaps = np.zeros(3), 0.0
     for bay, scale in zip(audit.bays, scales, strict=True):
         gaps += scale * sum(gap.box[2] - gap.box[0] for gap in bay.gaps)
-        for (facing, front, length), near in zip(_measured(bay), _nearest_categories(bay, products), strict=True):
+        for (facing, front, length), near in zip(measured(bay), nearest_skus(bay), strict=True):
             amounts = np.array([1, front, scale * length])
             could_be = [products[sku] for sku in ([facing.sku] if facing.sku else facing.candidates)]
             brand, category = (_shared([getattr(p, field) for p in could_be]) for field in ("brand", "category"))
             sums["product", facing.sku, category if facing.sku else None] += amounts
             sums["brand", brand, category if brand else None] += amounts
             sums["category", category, None] += amounts
-            in_category[category if could_be else near] += 1
+            in_category[category if could_be else near and products[near].category] += 1
             total += amounts
     scaled, in_mm = bool(np.isfinite(scales).all()), any(bay.mm_per_pixel for bay in audit.bays)
     rows = [
@@ -85,7 +84,7 @@ def _shared(values: list[str | None]) -> str | None:
     return values[0] if len(set(values)) == 1 else None
 
 
-def _measured(bay: Bay) -> Iterator[tuple[Facing, float, float]]:
+def measured(bay: Bay) -> Iterator[tuple[Facing, float, float]]:
     """In the order of `bay.facings`, each with its part of its stack's front and length."""
     alone: list[list[Stack]] = [[(facing,)] for facing in bay.unshelved]
     for stacks in [shelf.stacks for shelf in bay.shelves] + alone:
@@ -100,14 +99,15 @@ def _lengths(stacks: list[Stack]) -> list[float]:
     return list((rights - lefts - (overlaps[:-1] + overlaps[1:]) / 2).clip(0).tolist())
 
 
-def _nearest_categories(bay: Bay, products: dict[str, Product]) -> list[str | None]:
+def nearest_skus(bay: Bay) -> list[str | None]:
+    """For each facing, the nearest that has a name."""
     facings = bay.facings
     middles = centres(as_boxes([facing.box for facing in facings])) * (1, 3)  # Along a shelf is nearer than across.
     named = [row for row, facing in enumerate(facings) if facing.sku]
     if not named:
         return [None] * len(facings)
     nearest = (named[np.square(middles[named] - middle).sum(1).argmin()] for middle in middles)
-    return [products[facings[row].sku or ""].category for row in nearest]
+    return [facings[row].sku for row in nearest]
 
 
 def _common_scales(bays: tuple[Bay, ...]) -> Array:

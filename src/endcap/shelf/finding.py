@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -68,9 +68,9 @@ def find(
     return Finds(tuple(places), result, result.failures)
 
 
-def _skus_for(query: str, catalog: Catalog) -> set[str]:
-    products, gtin = catalog.products.values(), gtin_in(re.sub(r"[\s-]", "", query))
-    wanted = _words(query)
+def skus_for(query: str, products: Collection[Product]) -> set[str]:
+    """At least one, or else EndcapError suggests another spelling."""
+    gtin, wanted = gtin_in(re.sub(r"[\s-]", "", query)), _words(query)
     skus = {p.sku for p in products if name_key(p.sku) == name_key(query.strip()) or (gtin and p.gtin == gtin)}
     # "oat" should find oats and not goat's cheese, and oatmeal only if there is nothing nearer.
     for fits in (_is_the_word, str.startswith):
@@ -82,7 +82,11 @@ def _skus_for(query: str, catalog: Catalog) -> set[str]:
         near = " ".join((get_close_matches(word, known, 1, 0.75) or [word])[0] for word in wanted)
         hint = f"; did you mean {near!r}?" if near != " ".join(wanted) and not gtin else ""
         raise EndcapError(f"no product in the catalogue matches {query!r}{hint}")
-    if skus <= set(catalog.without_pack_shot()):
+    return skus
+
+
+def _skus_for(query: str, catalog: Catalog) -> set[str]:
+    if (skus := skus_for(query, catalog.products.values())) <= set(catalog.without_pack_shot()):
         raise EndcapError(f"{query!r} is listed but has no pack shot, so it cannot be looked for")
     return skus
 
