@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from endcap.catalog.cutout import read_cutout
-from endcap.catalog.folder import read_folder
+from endcap.catalog.folder import CatalogFolder, read_folder
 from endcap.catalog.store import Store
 from endcap.core.arrays import Array, Pixels
 from endcap.core.errors import BadFileError
@@ -18,7 +18,16 @@ from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike
 from endcap.io.images import jpeg_bytes
-from endcap.models.features import CELL_DEPTH, CELL_XY, VECTOR_DEPTH, Looks, describe, feature_network, fitted
+from endcap.models.features import (
+    CELL_DEPTH,
+    CELL_STEPS,
+    CELL_XY,
+    VECTOR_DEPTH,
+    Looks,
+    describe,
+    feature_network,
+    fitted,
+)
 
 _RECIPE = 1
 """Raise it when cut-outs or stored values change, so that old entries are not read."""
@@ -30,7 +39,6 @@ _DETAIL = np.dtype(
         ("colours", "u1", (len(CELL_XY), 3)),
     ]
 )
-_CELL_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,9 @@ class PackShot:
 class Catalog:
     """A folder of pack shots. Opening it indexes whatever is new; the folder itself is never written to."""
 
-    def __init__(self, folder: PathLike, progress: Progress = silent) -> None:
+    def __init__(self, folder: PathLike, progress: Progress = silent, *, contents: CatalogFolder | None = None) -> None:
         self.folder = Path(folder)
-        found = read_folder(self.folder)
+        found = contents or read_folder(self.folder)
         self.products = found.products
         self.warnings = found.warnings
         self._store = Store()
@@ -121,7 +129,7 @@ class Catalog:
     def _read_detail(self, row: int) -> tuple[Array, Array, Array]:
         digest = self.shots[row].digest
         detail = np.frombuffer(self._store.get(self._detail, [digest])[digest], _DETAIL)[0]
-        return detail["cells"] / np.float32(_CELL_STEPS), detail["weights"].astype(np.float32), detail["colours"]
+        return detail["cells"] / np.float32(CELL_STEPS), detail["weights"].astype(np.float32), detail["colours"]
 
 
 def opened(catalog: Catalog | PathLike, progress: Progress) -> Catalog:
@@ -133,7 +141,5 @@ def _described(shot: PackShot) -> tuple[bytes, bytes]:
     cutout = read_cutout(Path(shot.file))
     looks = describe([fitted(cutout)])
     summary = np.array((looks.vectors[0], cutout.shape[1] / cutout.shape[0]), _SUMMARY)
-    detail = np.array(
-        ((looks.cells[0] * _CELL_STEPS).round().clip(-127, 127), looks.weights[0], looks.colours[0]), _DETAIL
-    )
+    detail = np.array((looks.packed().cells[0], looks.weights[0], looks.colours[0]), _DETAIL)
     return summary.tobytes(), detail.tobytes()

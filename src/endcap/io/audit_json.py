@@ -1,5 +1,6 @@
 """audit.json, the stored form of an audit."""
 
+from dataclasses import fields
 from pathlib import Path
 
 from endcap.core.audit import Audit
@@ -11,7 +12,8 @@ FORMAT_VERSION = 1
 
 def write_audit(audit: Audit, path: Path, **figures: object) -> None:
     """The figures are for other programs. Reading passes over them, since they follow from the rest."""
-    write_versioned(path, FORMAT_VERSION, {**vars(audit), "facing_counts": audit.facing_counts, **figures})
+    members = {field.name: getattr(audit, field.name) for field in fields(audit)}
+    write_versioned(path, FORMAT_VERSION, {**members, "facing_counts": audit.facing_counts, **figures})
 
 
 def read_audit(path: PathLike) -> Audit:

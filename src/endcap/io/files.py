@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from endcap.core.errors import BadFileError, EndcapError
 
@@ -35,9 +36,15 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def whole_text(path: Path) -> Iterator[TextIO]:
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield file
+
+
 def write_text(path: Path, text: str) -> None:
-    with whole_file(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    with whole_text(path) as file:
+        file.write(text)
 
 
 def ensure_writable(folder: Path) -> None:

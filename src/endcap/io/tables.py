@@ -14,7 +14,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from endcap.core.errors import BadFileError
-from endcap.io.files import read_bytes, write_text
+from endcap.io.files import read_bytes, whole_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 Cell = str | float
@@ -83,7 +83,8 @@ def _best_reading(text: bytes) -> CharsetMatch | None:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    write_text(path, csv_text(chain([header], rows)))
+    with whole_text(path) as file:
+        csv.writer(file).writerows(map(_inert, row) for row in chain([header], rows))
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

@@ -10,7 +10,7 @@ from endcap.core.boxes import as_xywh, sizes
 from endcap.core.errors import BadFileError
 from endcap.core.product import Problem
 from endcap.core.tracks import COLUMNS, COLUMNS_OF_WRISTS, WIDTH, Tracks
-from endcap.io.files import whole_file
+from endcap.io.files import whole_text
 from endcap.io.series import NoRowsError, Series
 
 _ALL = (*COLUMNS, *COLUMNS_OF_WRISTS, "frame")
@@ -50,7 +50,7 @@ def write_mot(path: Path, tracks: Tracks) -> None:
 
 
 def _write(path: Path, header: str, line: str, table: Array) -> None:
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with whole_text(path) as file:
         file.write(header)
         for start in range(0, len(table), _ROWS_AT_ONCE):
             rows = table[start : start + _ROWS_AT_ONCE]

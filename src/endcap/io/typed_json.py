@@ -1,13 +1,13 @@
 """JSON read into dataclasses, with one line to say what does not fit."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from endcap.core.errors import BadFileError
-from endcap.io.files import read_bytes, write_text
+from endcap.io.files import read_bytes, whole_text, write_text
 
 Value = TypeVar("Value")
 
@@ -45,6 +45,16 @@ def read_versioned(path: Path, shape: type[Value], expected: str, newest: int, a
 
 
 def write_versioned(path: Path, version: int, members: dict[str, Any], indent: int | None = None) -> None:
-    write_text(
-        path, json.dumps({"format_version": version, **members}, ensure_ascii=False, default=vars, indent=indent)
-    )
+    encode = json.JSONEncoder(ensure_ascii=False, default=vars, indent=indent).encode
+    if indent:
+        return write_text(path, encode({"format_version": version, **members}))
+    with whole_text(path) as file:
+        file.write(f'{{"format_version": {version}')
+        for name, value in members.items():
+            file.write(f", {encode(name)}: ")
+            if isinstance(value, Sequence) and not isinstance(value, str) and value:  # It need not fit in memory.
+                file.writelines(f"{', ' if done else '['}{encode(item)}" for done, item in enumerate(value))
+                file.write("]")
+            else:
+                file.write(encode(value))
+        file.write("}")

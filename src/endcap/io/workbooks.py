@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -37,18 +38,19 @@ def write_workbook(path: Path, tables: Sequence[Table]) -> None:
         book = Workbook(draft, {"constant_memory": True})
         bold, per_cent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
         for table in tables:
+            rows = iter(table.rows)
             for start in range(0, max(len(table.rows), 1), _MOST_ROWS):
                 sheet = book.add_worksheet(f"{table.name} {start // _MOST_ROWS + 1}" if start else table.name)
                 sheet.add_write_handler(str, _as_text)
-                rows = table.rows[start : start + _MOST_ROWS]
+                count, sample = min(len(table.rows) - start, _MOST_ROWS), table.rows[start : start + 200]
                 for column, title in enumerate(table.header):
-                    width = max(len(str(row[column] or "")) for row in [table.header, *rows[:200]])
+                    width = max(len(str(row[column] or "")) for row in [table.header, *sample])
                     sheet.set_column(
                         column, column, min(width, 70) + 3, per_cent if title.startswith("share") else None
                     )
                 sheet.freeze_panes(1, 0)
-                sheet.autofilter(0, 0, len(rows), len(table.header) - 1)
-                for number, row in enumerate([table.header, *rows]):
+                sheet.autofilter(0, 0, count, len(table.header) - 1)
+                for number, row in enumerate(chain([table.header], islice(rows, _MOST_ROWS))):
                     sheet.write_row(number, 0, row, None if number else bold)
         try:
             book.close()

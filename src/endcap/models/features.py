@@ -1,7 +1,7 @@
 """Describes crops of packs cell by cell, and compares the descriptions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -22,6 +22,7 @@ CROP_SHARE = 0.65
 
 CELL_XY = ((np.dstack(np.meshgrid(*map(np.arange, GRID_WH))) + 0.5) / GRID_WH).reshape(-1, 2).astype(np.float32)
 """Each cell's centre, as fractions of the crop."""
+CELL_STEPS = 200
 _BATCH = 8
 
 
@@ -44,6 +45,13 @@ class Looks:
     def __getitem__(self, rows: Array | slice) -> "Looks":
         return Looks(self.cells[rows], self.weights[rows], self.colours[rows], self.vectors[rows])
 
+    def packed(self) -> "Looks":
+        """A quarter of the size, for keeping."""
+        return replace(self, cells=(self.cells * CELL_STEPS).round().clip(-127, 127).astype(np.int8))
+
+    def unpacked(self) -> "Looks":
+        return replace(self, cells=self.cells / np.float32(CELL_STEPS))
+
 
 @cache
 def feature_network() -> Network:
@@ -63,7 +71,8 @@ def brightened(crop: Pixels) -> Pixels:
 def describe(crops: Sequence[Pixels]) -> Looks:
     """Each crop must already be `fitted`."""
     if not crops:
-        return describe([np.zeros((*CROP_WH[::-1], 3), np.uint8)])[:0]
+        cells, vectors = np.zeros((0, len(CELL_XY), CELL_DEPTH), np.float32), np.zeros((0, VECTOR_DEPTH), np.float32)
+        return Looks(cells, cells[..., 0], cells[..., :3].astype(np.uint8), vectors)
     crops = [brightened(crop) for crop in crops]
     batches = [feature_network()(np.stack(crops[start : start + _BATCH])) for start in range(0, len(crops), _BATCH)]
     cells, _, weights, vectors = (np.concatenate(part) for part in zip(*batches, strict=True))

@@ -1,7 +1,7 @@
 """report.html: one file with no scripts and no links out, so that it can be forwarded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -9,12 +9,16 @@ from pathlib import Path
 from endcap.catalog.index import Catalog
 from endcap.core.audit import Audit, PhotoAudit
 from endcap.core.facing import Facing
+from endcap.core.product import Problem
 from endcap.planogram.fixes import Fix
 from endcap.planogram.shares import Share
 from endcap.reports.annotation import facing_colour
 from endcap.reports.geometry import placed, plan_drawing, window
 from endcap.reports.rendering import render
 from endcap.reports.tables import COMPLIANCE_PARTS
+
+MOST_SHOWN = 1000
+"""Photos, with their crops and fixes. No browser opens many more."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,13 @@ def write_page(
     catalog: Catalog | None,
     fixes: list[Fix],
     shares: list[Share],
-    pictures: Iterable[tuple[str, bytes | None]],
+    drawn: Iterable[Mapping[str, bytes | None] | Problem],
     path: Path,
 ) -> None:
-    """`pictures` has each JPEG with the name of its style, and is used up one at a time."""
-    by_photo = [[_Crop(number, photo, facing) for facing in photo.facings] for number, photo in enumerate(audit.photos)]
+    """`drawn` has the JPEGs by the name of their style, and is used up one bay at a time."""
+    photos, counts = audit.photos[:MOST_SHOWN], audit.facing_counts
+    numbers = {photo.file: number for number, photo in enumerate(photos)}
+    by_photo = [[_Crop(number, photo, facing) for facing in photo.facings] for number, photo in enumerate(photos)]
     named, ambiguous, unknown = defaultdict(list), defaultdict(list), defaultdict(list)
     for crop in (crop for crops in by_photo for crop in crops):
         if crop.facing.sku is not None:
@@ -72,17 +78,20 @@ def write_page(
         window=window,
         compliance_parts=COMPLIANCE_PARTS,
         audit=audit,
-        fixes=fixes,
+        photos=photos,
+        counts=counts,
+        warnings=[*audit.warnings, *(audit.compliance.notes if audit.compliance else ())],
+        fixes=[fix for fix in fixes if fix.file is None or fix.file in numbers],
         shares=shares,
         plan=plan,
         plan_aspect=plan_aspect,
         statuses=Counter(facing.status for facing in audit.facings),
         by_photo=by_photo,
-        photo_numbers={photo.file: number for number, photo in enumerate(audit.photos)},
-        product_numbers={sku: number for number, sku in enumerate(audit.facing_counts, start=1)},
-        short_names=_short_names([photo.file for photo in audit.photos]),
-        pictures=pictures,
-        named={sku: named[sku] for sku in audit.facing_counts},
+        photo_numbers=numbers,
+        product_numbers={sku: number for number, sku in enumerate(counts, start=1)},
+        short_names=_short_names([photo.file for photo in photos]),
+        pictures=(item for jpegs in drawn if not isinstance(jpegs, Problem) for item in jpegs.items()),
+        named={sku: named[sku] for sku in counts},
         ambiguous=ambiguous,
         unknown=dict(sorted(unknown.items(), key=lambda group: group[0] or float("inf"))),
         products=products,

@@ -1,7 +1,5 @@
 """The pictures that results are drawn on: photos with nobody recognisable in them, and straightened bays."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
@@ -11,16 +9,17 @@ from endcap.core.bay import Bay, View
 from endcap.core.boxes import as_boxes
 from endcap.core.facing import Outline
 from endcap.core.pixels import scaled, stretched
-from endcap.core.planes import shift, zoom
-from endcap.io.images import read_picture
+from endcap.core.planes import bounds, shift, zoom
+from endcap.io.readers import Reader, from_disk
 from endcap.shelf.panorama import nearness_to_middle
 
 _BLURRED_CELLS = 16
+_NEARNESS = np.pad((1 + 254 * nearness_to_middle((500, 500)) ** 0.5).astype(np.uint8), 1)
 
 
-def discreet_photo(photo: PhotoAudit) -> Pixels:
+def discreet_photo(photo: PhotoAudit, read: Reader = from_disk) -> Pixels:
     """With whatever stands before the shelves blurred away."""
-    pixels = read_picture(Path(photo.file)).pixels
+    pixels = read(photo.file).pixels
     if not photo.obstacles:
         return pixels
     blurred = stretched(scaled(pixels, _BLURRED_CELLS / max(pixels.shape)), *pixels.shape[1::-1])
@@ -50,18 +49,16 @@ class StraightPicture:
         self._nearness = np.zeros(self._size[::-1], np.uint8)
 
     def add(self, view: View, pixels: Pixels) -> None:
-        def laid(picture: Pixels, flags: int) -> Pixels:
-            warp = zoom(self._zoom) @ view.to_bay @ zoom(view.width / picture.shape[1], view.height / picture.shape[0])
-            return cv2.warpPerspective(
-                picture,
-                shift(-0.5, -0.5) @ warp @ shift(0.5, 0.5),
-                self._size,
-                flags=flags,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
+        to_picture = zoom(self._zoom) @ view.to_bay
+        extent = bounds(to_picture, as_boxes([0, 0, view.width, view.height]))[0] + (-1, -1, 2, 2)
+        x0, y0, x1, y1 = extent.clip(0, self._size * 2).astype(int).tolist()
 
-        nearness = laid(
-            np.pad((1 + 254 * nearness_to_middle((500, 500)) ** 0.5).astype(np.uint8), 1), cv2.INTER_NEAREST
-        )
-        cv2.copyTo(laid(pixels, cv2.INTER_LINEAR), (nearness > self._nearness).view(np.uint8), self.pixels)
-        self._nearness = np.maximum(nearness, self._nearness)
+        def laid(picture: Pixels, flags: int) -> Pixels:
+            warp = to_picture @ zoom(view.width / picture.shape[1], view.height / picture.shape[0])
+            warp = shift(-0.5 - x0, -0.5 - y0) @ warp @ shift(0.5, 0.5)
+            return cv2.warpPerspective(picture, warp, (x1 - x0, y1 - y0), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+        if x1 > x0 and y1 > y0:
+            nearness, so_far = laid(_NEARNESS, cv2.INTER_NEAREST), self._nearness[y0:y1, x0:x1]
+            cv2.copyTo(laid(pixels, cv2.INTER_LINEAR), (nearness > so_far).view(np.uint8), self.pixels[y0:y1, x0:x1])
+            np.maximum(nearness, so_far, out=so_far)

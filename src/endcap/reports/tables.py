@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from endcap.core.audit import Audit, Identifications
 from endcap.core.compliance import Ratio
 from endcap.core.product import Product
+from endcap.io.spool import Spool
 from endcap.io.workbooks import Table
 from endcap.planogram.fixes import Fix
 from endcap.planogram.shares import Share
@@ -16,11 +17,11 @@ COMPLIANCE_PARTS = {
     "facings": ("Enough facings", "products with all their planned facings"),
     "coverage": ("Coverage", "planned facings that could be checked"),
 }
-_NO_PRODUCT = Product("")
+_NO_PRODUCT, _ROWS_AT_ONCE = Product(""), 1000
 
 
 def _table(name: str, columns: str, rows: Iterable[Sequence[object]]) -> Table:
-    return Table(name, columns.split(), list(rows))
+    return Table(name, columns.split(), Spool(rows, _ROWS_AT_ONCE))
 
 
 def _products(audit: Audit) -> dict[str | None, Product]:

@@ -1,14 +1,15 @@
 """Photos to an Audit."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from threadpoolctl import threadpool_limits
 
 from endcap.catalog.index import Catalog, opened
-from endcap.core.arrays import Array
 from endcap.core.audit import Audit, PhotoAudit
 from endcap.core.bay import Bay
 from endcap.core.errors import EndcapError, nothing_readable
@@ -17,18 +18,12 @@ from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
 from endcap.io.folders import PathLike, find_pictures
-from endcap.io.images import read_picture
-from endcap.models.features import Looks
-from endcap.shelf.joining import Glimpse, join
-from endcap.shelf.layout import lay_out
-from endcap.shelf.panorama import paste_together
-from endcap.shelf.sighting import Sighting
+from endcap.io.readers import from_disk
+from endcap.shelf.pieces import Piece, joined_pieces, piece_of
 from endcap.shelf.stages import Stages
-from endcap.shelf.unknowns import LookGroups, numbered_by_size
+from endcap.shelf.unknowns import LookGroups, regrouped, regrouped_bay
 
 MOST_BAY_PHOTOS = 60
-_Seen = tuple[Sighting, Looks | None, list[PhotoAudit], list[Array]]
-"""A picture's sighting and looks, and the photos that make it up, each with its map to the picture."""
 
 
 def audit(
@@ -49,63 +44,64 @@ def audit(
     If none can, EndcapError is raised.
     """
     catalog = None if catalog is None else opened(catalog, progress)
-    files = find_pictures(photos, but_not_in=catalog.folder if catalog else None)
+    files = list(map(str, find_pictures(photos, but_not_in=catalog.folder if catalog else None)))
+    stages = Stages(catalog, method, recogniser, suppression, gaps, Path(detector) if detector else None, progress)
+    if are_joined(files, bay):
+        pieces = joined_pieces(stages, from_disk, files, progress)
+    else:
+        pieces = each(partial(piece_of, stages, from_disk), files, progress, "Auditing")
+    return put_together(pieces, files, catalog, method, bay)
+
+
+def are_joined(files: Sequence[str], bay: bool) -> bool:
     if bay and len(files) > MOST_BAY_PHOTOS:
         raise EndcapError(f"{len(files)} photos are over the limit of {MOST_BAY_PHOTOS} for one bay")
-    stages = Stages(catalog, method, recogniser, suppression, gaps, Path(detector) if detector else None, progress)
-
-    if bay and len(files) > 1:
-        results = _joined(files, stages, progress)
-    else:
-        results = each(partial(_alone, stages), files, progress, "Auditing")
-    laid_out, failures, groups = [], [], LookGroups()
-    for result in results:
-        if isinstance(result, Problem):
-            failures.append(result)
-            continue
-        sighting, looks, originals, placements = result
-        laid_out.append(lay_out(replace(sighting, photo=groups.assign(sighting.photo, looks)), originals, placements))
-    if not laid_out:
-        raise nothing_readable(failures)
-
-    by_file = {photo.file: photo for _, some in laid_out for photo in some}
-    done, bays = [by_file[str(file)] for file in files if str(file) in by_file], [one for one, _ in laid_out]
-    found = Audit(tuple(done), (), tuple(failures), method, tuple(bays), _warnings(done, bays if bay else []), bay)
-    return numbered_by_size(found if catalog is None else _with_products(found, catalog))
+    return bay and len(files) > 1
 
 
-def _alone(stages: Stages, file: Path) -> _Seen:
-    sighting, looks = stages.sight(str(file), read_picture(file))
-    return sighting, looks, [sighting.photo], [np.eye(3)]
+def put_together(
+    pieces: Iterable[Piece | Problem],
+    files: Sequence[str],
+    catalog: Catalog | None,
+    method: Method,
+    joined: bool,
+    keep: Callable[[Iterable[Any]], Any] = tuple,
+) -> Audit:
+    """The pieces come in the files' order. `keep` stores whatever grows with the photos."""
+    failures, sizes, mentioned, groups = list[Problem](), Counter[int](), set[str | None](), LookGroups()
+
+    def grouped() -> Iterator[tuple[Bay, tuple[PhotoAudit, ...], list[int]]]:
+        for piece in pieces:
+            if isinstance(piece, Problem):
+                failures.append(piece)
+                continue
+            own, facings = groups.assign(piece.unknown), [f for photo in piece.photos for f in photo.facings]
+            sizes.update(own[facing.group] for facing in facings if facing.group is not None)
+            mentioned.update(sku for facing in facings for sku in (facing.sku, *facing.candidates))
+            yield piece.bay, piece.photos, own
+
+    with threadpool_limits(1, "blas"):
+        if not (parts := keep(grouped())):
+            raise nothing_readable(failures)
+    by_size = {group: number for number, (group, _) in enumerate(sizes.most_common(), start=1)}
+    products = tuple(p for p in catalog.products.values() if p.sku in mentioned) if catalog else ()
+    heights = {product.sku: product.height_mm for product in products if product.height_mm}
+    bays = keep(
+        replace(regrouped_bay(bay, list(map(by_size.get, own))), mm_per_pixel=bay.scale_from(heights))
+        for bay, _, own in parts
+    )
+    done = (
+        replace(p, facings=regrouped(p.facings, list(map(by_size.get, own)))) for _, some, own in parts for p in some
+    )
+    photos = keep(sorted(done, key=lambda photo: files.index(photo.file)) if joined else done)
+    failures = [*(catalog.failures if catalog else ()), *failures]
+    return Audit(photos, products, tuple(failures), method, bays, _warnings(photos, bays if joined else ()), joined)
 
 
-def _together(stages: Stages, group: tuple[list[Glimpse], list[Array]]) -> _Seen:
-    photos = [glimpse.photo for glimpse in group[0]]
-    if len(photos) == 1:
-        return _alone(stages, Path(photos[0].file))
-    panorama, placements = paste_together(*group)
-    return *stages.sight("", panorama), photos, placements
-
-
-def _joined(files: list[Path], stages: Stages, progress: Progress) -> Iterator[_Seen | Problem]:
-    glimpses = list(each(lambda file: stages.glimpse(str(file), read_picture(file)), files, progress, "Reading"))
-    yield from (glimpse for glimpse in glimpses if isinstance(glimpse, Problem))
-    groups = join([glimpse for glimpse in glimpses if isinstance(glimpse, Glimpse)], progress)
-    yield from each(partial(_together, stages), groups, progress, "Auditing")
-
-
-def _warnings(photos: list[PhotoAudit], joined: list[Bay]) -> tuple[Problem, ...]:
+def _warnings(photos: Sequence[PhotoAudit], joined: Sequence[Bay]) -> tuple[Problem, ...]:
     apart = [
         Problem(view.file, "overlap unclear, so counted apart: retake with a third of each photo in the next")
         for part in joined[1:]
         for view in part.views
     ]
     return (*(Problem(photo.file, retake.advice) for photo in photos for retake in photo.retakes), *apart)
-
-
-def _with_products(found: Audit, catalog: Catalog) -> Audit:
-    mentioned = {sku for photo in found.photos for f in photo.facings for sku in (f.sku, *f.candidates)}
-    products = tuple(product for sku, product in catalog.products.items() if sku in mentioned)
-    heights = {product.sku: product.height_mm for product in products if product.height_mm}
-    bays = tuple(replace(bay, mm_per_pixel=bay.scale_from(heights)) for bay in found.bays)
-    return replace(found, products=products, bays=bays, failures=(*catalog.failures, *found.failures))

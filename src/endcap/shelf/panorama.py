@@ -1,7 +1,6 @@
 """Pastes joined photos into one picture, so that a bay is audited once and with all its context."""
 
 import math
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,7 +9,8 @@ from endcap.core.arrays import Array, Pixels
 from endcap.core.boxes import areas, around, as_boxes, centres, sizes
 from endcap.core.pixels import scaled
 from endcap.core.planes import bounds, moved, shift, zoom
-from endcap.io.images import WORKING_PIXELS, Picture, read_picture
+from endcap.io.images import WORKING_PIXELS, Picture
+from endcap.io.readers import Reader
 from endcap.shelf.joining import Glimpse
 
 _PIXELS_A_PHOTO, _LONGEST_SIDE, _CELLS_A_PHOTO = 2_000_000, 30_000, 400
@@ -18,7 +18,7 @@ _UNSEEN_GREY = 114
 """What the detector learnt to take for nothing."""
 
 
-def paste_together(glimpses: list[Glimpse], placements: list[Array]) -> tuple[Picture, list[Array]]:
+def paste_together(glimpses: list[Glimpse], placements: list[Array], read: Reader) -> tuple[Picture, list[Array]]:
     """With each photo's map to the picture."""
     frames = np.vstack([bounds(at, one.frame) for one, at in zip(glimpses, placements, strict=True)])
     extent = around(frames.reshape(-1, 2))
@@ -34,7 +34,7 @@ def paste_together(glimpses: list[Glimpse], placements: list[Array]) -> tuple[Pi
         x, y, wide, high = cv2.boundingRect(own := (owners == number).view(np.uint8))
         if wide:
             mask = own[y : y + high, x : x + wide].repeat(cell, 0).repeat(cell, 1)
-            laid = _laid(one, shift(-x * cell, -y * cell) @ at, mask.shape[::-1])
+            laid = _laid(read(one.photo.file).pixels, one, shift(-x * cell, -y * cell) @ at, mask.shape[::-1])
             cv2.copyTo(laid, mask, pixels[y * cell : (y + high) * cell, x * cell : (x + wide) * cell])
     return Picture(pixels[:height, :width], width, height), placements
 
@@ -67,8 +67,7 @@ def _owners(glimpses: list[Glimpse], placements: list[Array], size_wh: tuple[int
     return owners
 
 
-def _laid(one: Glimpse, placement: Array, size_wh: tuple[int, ...]) -> Pixels:
-    pixels = read_picture(Path(one.photo.file)).pixels
+def _laid(pixels: Pixels, one: Glimpse, placement: Array, size_wh: tuple[int, ...]) -> Pixels:
     pixels = scaled(pixels, min(1, 1.3 * math.sqrt(areas(bounds(placement, one.frame))[0] / pixels[..., 0].size)))
     warp = shift(-0.5, -0.5) @ placement @ zoom(*(sizes(one.frame)[0] / pixels.shape[1::-1])) @ shift(0.5, 0.5)
     return cv2.warpPerspective(pixels, warp, size_wh, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

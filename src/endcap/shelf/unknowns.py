@@ -1,11 +1,11 @@
 """Groups unknown packs by look, across all the photos of an audit."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from endcap.core.audit import Audit, PhotoAudit
+from endcap.core.bay import Bay
 from endcap.core.facing import Facing
 from endcap.models.features import VECTOR_DEPTH, Looks
 from endcap.models.matching import match_scores
@@ -23,42 +23,28 @@ class LookGroups:
         self._last_seen = np.zeros(_REMEMBERED, int)
         self._clock = 0
 
-    def assign(self, photo: PhotoAudit, looks: Looks | None) -> PhotoAudit:
-        facings = list(photo.facings)
-        for row in sorted(range(len(facings)), key=lambda row: -facings[row].confidence):  # The clearest found groups.
-            if looks is not None and facings[row].status == "unknown":
-                facings[row] = replace(facings[row], group=self._join(looks[row : row + 1]))
-        return replace(photo, facings=tuple(facings))
+    def assign(self, packed: Looks) -> list[int]:
+        """Each crop's group."""
+        # Indexing by an array copies, which lets the photo's other crops be freed.
+        return [self._join(packed[np.array([row])]) for row in range(len(packed))]
 
-    def _join(self, look: Looks) -> int:
-        """The group of a single crop."""
+    def _join(self, packed: Looks) -> int:
         self._clock += 1
+        look = packed.unpacked()
         nearest = np.argsort(self._vectors[: len(self._founders)] @ -look.vectors[0])[:_COMPARED].tolist()
-        score, slot = max(((match_scores(look, self._founders[slot][1])[0], slot) for slot in nearest), default=(0, 0))
+        scores = ((match_scores(look, self._founders[slot][1].unpacked())[0], slot) for slot in nearest)
+        score, slot = max(scores, default=(0, 0))
         if score < _SAME_LOOK:
             slot = int(self._last_seen.argmin())
-            # Indexing by a list copies, which lets the photo's other crops be freed.
-            self._founders[slot], self._vectors[slot] = (self._clock, look[np.array([0])]), look.vectors[0]
+            self._founders[slot], self._vectors[slot] = (self._clock, packed), look.vectors[0]
         self._last_seen[slot] = self._clock
         return self._founders[slot][0]
 
 
-def numbered_by_size(audit: Audit) -> Audit:
-    """Renumber the groups from 1, largest first."""
-    sizes = Counter(facing.group for photo in audit.photos for facing in photo.facings if facing.group is not None)
-    numbers: dict[int | None, int] = {group: number for number, (group, _) in enumerate(sizes.most_common(), start=1)}
+def regrouped(facings: tuple[Facing, ...], numbers: Sequence[int | None]) -> tuple[Facing, ...]:
+    return tuple(facing if facing.group is None else replace(facing, group=numbers[facing.group]) for facing in facings)
 
-    def renumbered(facings: tuple[Facing, ...]) -> tuple[Facing, ...]:
-        return tuple(replace(facing, group=numbers.get(facing.group)) for facing in facings)
 
-    bays = [
-        replace(
-            bay,
-            shelves=tuple(replace(shelf, facings=renumbered(shelf.facings)) for shelf in bay.shelves),
-            unshelved=renumbered(bay.unshelved),
-        )
-        for bay in audit.bays
-    ]
-    return replace(
-        audit, photos=tuple(replace(p, facings=renumbered(p.facings)) for p in audit.photos), bays=tuple(bays)
-    )
+def regrouped_bay(bay: Bay, numbers: Sequence[int | None]) -> Bay:
+    shelves = tuple(replace(shelf, facings=regrouped(shelf.facings, numbers)) for shelf in bay.shelves)
+    return replace(bay, shelves=shelves, unshelved=regrouped(bay.unshelved, numbers))
