@@ -17,6 +17,7 @@ from endcap.io.folders import PathLike
 from endcap.store.migrating import migrate
 
 DEFAULT_DATA = "endcap-data"
+_LOCK = int.from_bytes(b"endcap")
 _PRAGMAS = "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 67108864"
 
 
@@ -27,7 +28,14 @@ class NotFoundError(EndcapError):
 class Database:
     """A data folder and its database, which is made, or backed up and migrated, on opening. Threads may share it."""
 
-    def __init__(self, data: PathLike = DEFAULT_DATA, database: str | None = None, *, backup: bool = True) -> None:
+    def __init__(
+        self,
+        data: PathLike = DEFAULT_DATA,
+        database: str | None = None,
+        *,
+        backup: bool = True,
+        must_exist: bool = False,
+    ) -> None:
         self.folder = Path(data).absolute()
         self.url = _url(database) if database else URL.create("sqlite", database=str(self.folder / "endcap.sqlite"))
         self.is_sqlite = self.url.drivername == "sqlite"
@@ -41,6 +49,8 @@ class Database:
         # SQLite's own wait for its one writer is a sleep that is neither quick nor fair.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
+            if must_exist and not Path(str(self.url.database)).exists():
+                raise EndcapError(f"there is no database {self}; give its folder with --data")
             private_folder(Path(str(self.url.database)).parent)
             event.listen(self.engine, "connect", _tune_sqlite)
         try:
@@ -48,6 +58,11 @@ class Database:
         except DBAPIError as error:
             self.close()
             raise EndcapError(f"cannot open the database {self}: {' '.join(str(error.orig).split())}") from error
+
+    @classmethod
+    def at(cls, place: PathLike) -> Self:
+        """By its URL, or by its data folder."""
+        return cls(database=str(place)) if "://" in str(place) else cls(place)
 
     def __str__(self) -> str:
         return str(self.url.database if self.is_sqlite else self.url.set(drivername="postgresql", query={}))
@@ -66,11 +81,16 @@ class Database:
         return self.engine.connect()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction, which is on disk when the block ends. On SQLite others wait for it, so keep it short."""
+    def writing(self, alone: bool = False) -> Iterator[Connection]:
+        """One transaction, which is on disk when the block ends. Keep it short.
+
+        Those that are `alone` take turns, even across processes. On SQLite all do.
+        """
         with self._turn, self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif alone:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
             yield connection
 
 

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from endcap.store.database import Database
 
 _log = logging.getLogger(__name__)
-_LOCK = 0x656E64636170
 
 
 def migrate(database: "Database", backup: bool) -> None:
@@ -33,9 +32,7 @@ def migrate(database: "Database", backup: bool) -> None:
     with database.reading() as connection:
         if _version(connection) == known[0]:
             return
-    with database.writing() as connection:
-        if not database.is_sqlite:
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
+    with database.writing(alone=True) as connection:
         if (version := _version(connection)) and version not in known:
             raise EndcapError(f"the database {database} has schema {version}, which needs a newer Endcap")
         if version and version != known[0] and backup:

@@ -69,6 +69,7 @@ audits = _table(
     owner("bay_id", "bays"),
     needed("key", Text),
     needed("taken_at", UtcTime),
+    needed("received_at", UtcTime),
     needed("day", Date),  # In the store's zone, like the week's Monday.
     needed("week", Date),
     needed("state", Text),
@@ -106,7 +107,8 @@ pictures = Table(
 look_groups = _table(
     "look_groups",
     needed("last_seen", UtcTime, index=True),
-    needed("waiting", Integer, index=True),
+    needed("waiting", Integer, index=True),  # Its facings that are yet to be reviewed.
+    link("dismissal_id", "corrections"),
     owner("photo_id", "photos", index=True),
     needed("vector", LargeBinary),
     needed("crop", LargeBinary),
@@ -124,7 +126,7 @@ facings = _table(
     needed("confidence", Float),
     Column("sku", Text, index=True),
     Column("found_sku", Text),  # Before any correction.
-    needed("candidates", JSON),
+    needed("candidates", JSON),  # What else it could be.
     Column("kin_sku", Text),  # A candidate, where all are of one brand.
     Column("near_sku", Text),  # The nearest named pack, which lends its category.
     needed("is_reviewed", Boolean, default=False),

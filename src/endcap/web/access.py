@@ -4,13 +4,16 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPBearer
+from pydantic import Field
 
 from endcap.store.accounts import Access
 from endcap.store.database import Database, NotFoundError
 from endcap.store.stores import Store, all_stores, get_store
 
 _DOCUMENTED = Depends(HTTPBearer(auto_error=False, description="A token from `endcap token`."))
+Id = Annotated[int, Field(ge=1, lt=2**63)]
 RowId = Annotated[int, Path(ge=1, lt=2**63)]
+Start = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 async def _database(request: Request) -> Database:

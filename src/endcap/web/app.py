@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
@@ -14,9 +15,11 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from endcap.core.errors import EndcapError
 from endcap.store.database import Database, NotFoundError
-from endcap.web import health
+from endcap.web import health, sign_in
 from endcap.web.guard import Guard
 from endcap.web.pages import refusal
+from endcap.web.shelves.routes import ROUTERS as SHELF_ROUTERS
+from endcap.web.shoppers.events import event_metrics
 from endcap.web.shoppers.routes import ROUTERS as SHOPPER_ROUTERS
 
 _log = logging.getLogger(__name__)
@@ -25,8 +28,8 @@ _log = logging.getLogger(__name__)
 def create_app(database: Database, host: str = "127.0.0.1", allow_hosts: Iterable[str] = ()) -> FastAPI:
     """`host` is the address that it will be bound to, and `allow_hosts` the further names that it goes by."""
     app = FastAPI(title="Endcap", version=version("endcap"), docs_url=None, redoc_url=None)
-    app.state.database = database
-    for router in (health.router, *SHOPPER_ROUTERS):
+    app.state.database, app.state.attempts, app.state.heavy_work = database, sign_in.Attempts(), CapacityLimiter(2)
+    for router in (health.router, sign_in.router, *SHELF_ROUTERS, *SHOPPER_ROUTERS):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (EndcapError, HTTPException, RequestValidationError, OperationalError):
@@ -34,6 +37,7 @@ def create_app(database: Database, host: str = "127.0.0.1", allow_hosts: Iterabl
     app.add_middleware(GZipMiddleware, compresslevel=3)
     app.add_middleware(Guard, database=database, host=host, names=allow_hosts)
     app.add_middleware(health.Timer, metrics=health.metrics_of(app))
+    app.state.events = event_metrics(app.state.metrics, database)
     return app
 
 

@@ -16,8 +16,12 @@ _GROUPS = {
         ("Catalogue", "/catalog", "box"),
         ("Planograms", "/planograms", "grid"),
     ],
-    "Shoppers": [],
-    "Set-up": [("Store and bays", "/settings", "sliders")],
+    "Shoppers": [
+        ("Footfall", "/footfall", "people"),
+        ("Behaviour", "/shoppers", "funnel"),
+        ("Live", "/live", "basket"),
+    ],
+    "Set-up": [("Store and bays", "/settings", "sliders"), ("Sensors", "/sensors", "pen")],
 }
 
 

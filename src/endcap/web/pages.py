@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from endcap.core.boxes import Box
 from endcap.io.workbooks import Table, write_table, write_workbook
 from endcap.reports.geometry import placed
 from endcap.store.columns import now
@@ -41,6 +42,10 @@ def home_of(store: Store) -> str:
 def see(path: str) -> RedirectResponse:
     """The answer to a form."""
     return RedirectResponse(path, 303)
+
+
+def picture(jpeg: bytes) -> Response:
+    return Response(jpeg, media_type="image/jpeg", headers={"cache-control": "private, max-age=3600"})
 
 
 def wants_page(request: Request) -> bool:
@@ -79,10 +84,23 @@ def _span(length: timedelta | float | None) -> str:
     return next(f"{seconds / size:.0f} {unit}" for unit, size, least in units if seconds >= least * size)
 
 
+def _crop(store_key: str, photo_id: int, box: Box) -> str:
+    return f"/stores/{quote(store_key)}/photos/{photo_id}.jpg?box={','.join(str(round(edge)) for edge in box)}"
+
+
+def _surroundings(box: Box) -> dict[str, object]:
+    """A 4:3 frame around a box, and the box's place in it."""
+    x0, y0, x1, y1 = box
+    width = max(1.25 * (x1 - x0), 1.9 * (y1 - y0), 8)
+    left, top, height = (x0 + x1 - width) / 2, (y0 + y1 - 0.75 * width) / 2, 0.75 * width
+    inside = x0 - left, y0 - top, x1 - left, y1 - top
+    return {"frame": (left, top, left + width, top + height), "place": placed(inside, width, height)}
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("endcap.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, auto_reload=False
 )
-_TEMPLATES.globals |= {"placed": placed, "now": now}
+_TEMPLATES.globals |= {"placed": placed, "crop": _crop, "surroundings": _surroundings, "now": now}
 _TEMPLATES.filters |= {
     "local": _local,
     "span": _span,

@@ -133,6 +133,7 @@ def upgrade() -> None:
         sa.Column("bay_id", _ID, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("taken_at", _TIME, nullable=False),
+        sa.Column("received_at", _TIME, nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("week", sa.Date(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -231,9 +232,13 @@ def upgrade() -> None:
         sa.Column("id", _ID, nullable=False),
         sa.Column("last_seen", _TIME, nullable=False),
         sa.Column("waiting", sa.Integer(), nullable=False),
+        sa.Column("dismissal_id", _ID),
         sa.Column("photo_id", _ID, nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.Column("crop", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dismissal_id"], ["corrections.id"], name="fk_look_groups_dismissal_id", ondelete="SET NULL"
+        ),
         sa.ForeignKeyConstraint(["photo_id"], ["photos.id"], name="fk_look_groups_photo_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_look_groups"),
         sqlite_autoincrement=True,
