@@ -10,6 +10,8 @@ from endcap.core.baskets import Kind, Sensor
 
 MOST_EVENTS, GRID = 10_000, 32
 """In a batch; and the rows, as well as the columns, into which a heat map cuts the picture."""
+HEARTBEAT_S = 10.0
+"""How often a live sensor tells its coverage."""
 _LONGEST_S = 31 * 86_400
 
 

@@ -24,7 +24,7 @@ class CameraEvents:
     def crossings(self, crossings: Iterable[Crossing], shopper: Callable[[int], str]) -> Iterator[CrossingEvent]:
         for crossing in crossings:
             yield CrossingEvent(
-                id=self._id("line", crossing.line, crossing.time_s, crossing.track),
+                id=self.id_of("line", crossing.line, crossing.time_s, crossing.track),
                 time=self.start + crossing.time_s,
                 source=self.source,
                 shopper=shopper(crossing.track),
@@ -36,7 +36,7 @@ class CameraEvents:
         categories = self.categories
         for visit in visits:
             yield VisitEvent(
-                id=self._id("zone", visit.zone, visit.start_s, visit.track),
+                id=self.id_of("zone", visit.zone, visit.start_s, visit.track),
                 time=self.start + visit.start_s,
                 source=self.source,
                 shopper=shopper(visit.track),
@@ -52,7 +52,7 @@ class CameraEvents:
             cells = (self.camera.anchors(own.boxes) / size * GRID).clip(0, GRID - 1).astype(int)
             np.add.at(seconds, tuple(cells.T), np.diff(own.times, prepend=own.times[0]).clip(max=1))
         return PresenceEvent(
-            id=self._id("presence", "", span.start),
+            id=self.id_of("presence", "", span.start),
             time=self.start + span.start,
             until=self.start + span.end,
             source=self.source,
@@ -66,7 +66,7 @@ class CameraEvents:
         lines = tuple(line.name for line in self.camera.lines)
         zones = tuple(zone.name for zone in self.camera.zones) or (self.zone_name(WHOLE_VIEW),)
         return CoverageEvent(
-            id=self._id("coverage", (lines, zones), span.start),
+            id=self.id_of("coverage", (lines, zones), span.start),
             time=self.start + span.start,
             until=self.start + span.end,
             source=self.source,
@@ -76,12 +76,19 @@ class CameraEvents:
         )
 
     @property
+    def only_zone(self) -> str | None:
+        """Where the camera has no choice, a shelf that it sees need not name its zone."""
+        return (
+            self.source if not self.camera.zones else self.camera.zones[0].name if len(self.camera.zones) == 1 else None
+        )
+
+    @property
     def categories(self) -> dict[str, str]:
-        return {zone.name: category for zone in self.camera.zones if (category := getattr(zone, "category", None))}
+        return {zone.name: zone.category for zone in self.camera.zones if zone.category}
 
     def zone_name(self, zone: str) -> str:
         """The whole view of each camera is a place of its own."""
         return zone if self.camera.zones else self.source
 
-    def _id(self, kind: str, place: object, time_s: float, track: int = 0) -> str:
+    def id_of(self, kind: str, place: object, time_s: float, track: int = 0) -> str:
         return f"{self.run}:{key_of(kind, place)[:8]}:{time_s:.3f}-{track}"

@@ -2,4 +2,6 @@
 
 from fastapi import APIRouter
 
-ROUTERS: list[APIRouter] = []
+from endcap.web.shoppers import api, compare, drawing, events, figures, footfall, rules, till
+
+ROUTERS: list[APIRouter] = [part.router for part in (events, api, footfall, figures, compare, till, rules, drawing)]

@@ -1,0 +1,71 @@
+"""Reads store.toml and every file that it names, so that a mistake shows before anything starts."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from endcap.baskets.places import Places
+from endcap.core.errors import BadFileError, EndcapError
+from endcap.core.events import key_of
+from endcap.edge.config import ShelfFeed, Site
+from endcap.edge.filming import Filming
+from endcap.edge.load_cells import LoadCells
+from endcap.io.folders import PathLike
+from endcap.io.settings import read_settings
+from endcap.io.streams import without_secrets
+from endcap.scales.as_events import ShelfEvents
+from endcap.scales.calibration import Calibration
+from endcap.scales.layout import Layout
+from endcap.shoppers.as_events import CameraEvents
+from endcap.shoppers.camera import Camera, camera_from
+from endcap.shoppers.following import is_live_source
+
+
+@dataclass(frozen=True)
+class Sensors:
+    site: Site
+    buffer: Path
+    cameras: dict[str, Filming]
+    shelves: dict[str, LoadCells]
+
+    def explain(self, error: Exception) -> str:
+        """Without any password, whichever library raised it."""
+        text, site = str(error) if isinstance(error, EndcapError) else f"{type(error).__name__}: {error}", self.site
+        for address in (site.server, *(feed.source for feed in site.cameras), *(feed.broker for feed in site.shelves)):
+            text = text.replace(address, without_secrets(address))
+            for secret in re.findall(r"://[^:]*:(.+)@", address):
+                text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text.replace(site.token, "***") if site.token else text
+
+
+def read_sensors(config: PathLike) -> Sensors:
+    """Files are looked for beside it."""
+    site, folder, cameras = read_settings(config, Site), Path(config).parent, {}
+    for feed in site.cameras:
+        is_address = is_live_source(feed.source) or "://" in feed.source
+        camera = camera_from(feed.camera and folder / feed.camera)
+        Places(camera)
+        appearance = bool(site.journeys and site.journeys.appearance)
+        cameras[feed.name] = Filming(
+            feed.name, feed.source if is_address else str(folder / feed.source), camera, appearance
+        )
+    if site.journeys and (unknown := site.journeys.unknown_names({n: own.camera for n, own in cameras.items()})):
+        raise BadFileError(config, f"journeys: {unknown[0]!r} is no camera, camera/zone or camera/line")
+    shelves = {}
+    for shelf in site.shelves:
+        filming = cameras.get(shelf.camera or "")
+        shelves[shelf.name] = _load_cells(shelf, folder, filming.camera if filming else None)
+        if filming:
+            filming.weighed |= {*shelves[shelf.name].events.zones.values()}
+    return Sensors(site, folder / (site.buffer or f"{Path(config).stem}.buffer"), cameras, shelves)
+
+
+def _load_cells(feed: ShelfFeed, folder: Path, camera: Camera | None) -> LoadCells:
+    layout = read_settings(folder / feed.layout, Layout)
+    calibration = Calibration.read(folder / feed.calibration) if feed.calibration else None
+    if feed.calibration and calibration and not calibration.cells:
+        raise BadFileError(folder / feed.calibration, "names no cells, so live readings cannot be matched to it")
+    seen = camera and CameraEvents(feed.camera or "", camera, "", 0)
+    events = ShelfEvents(feed.name, layout, key_of(feed.name), seen and seen.only_zone, seen.categories if seen else {})
+    return LoadCells(feed, layout, calibration, events)

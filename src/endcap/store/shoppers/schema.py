@@ -1,0 +1,65 @@
+"""The tables of shoppers. Only `events` is about single people. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
+
+from endcap.store.columns import metadata, needed, owner
+from endcap.store.shoppers.stays import Counts
+
+
+def _table(name: str, keys: dict[str, Any], *parts: Any, **options: Any) -> Table:
+    """Rows lie in the order of their key, so that a period is read in one sweep. Times are Unix seconds."""
+    key = (Column(column, kind, primary_key=True, autoincrement=False) for column, kind in keys.items())
+    store = owner("store_id", "stores", primary_key=True)
+    return Table(name, metadata, store, *key, *parts, **{"sqlite_with_rowid": False} | options)
+
+
+events = _table(
+    "events",
+    {"id": Text().with_variant(Text(collation="C"), "postgresql")},
+    needed("revision", Integer),
+    needed("type", Text),
+    needed("time", Double),
+    Column("shopper", Text),
+    Column("zone", Text),
+    needed("received", Double),
+    needed("body", Text),
+    Index(None, "store_id", "shopper"),
+    Index(None, "store_id", "type", "time"),
+    Index(None, "store_id", "received"),
+    sqlite_with_rowid=True,
+)
+spent_ids = _table("spent_ids", {"digest": LargeBinary})
+tallies = _table(
+    "tallies",
+    {"topic": Text, "days": Integer, "block": Integer, "place": Text, "item": Text},
+    *(needed(name, Double) for name in Counts._fields),
+)
+quarter_hours = _table("quarter_hours", {"topic": Text, "place": Text, "quarter": Integer}, needed("people", Integer))
+heat = _table(
+    "heat",
+    {"source": Text, "days": Integer, "block": Integer},
+    needed("people", Integer),
+    needed("seconds", LargeBinary),
+    needed("picture", JSON),
+    sqlite_with_rowid=True,
+)
+watched = _table(
+    "watched",
+    {"until": Double, "kind": Text, "place": Text, "digest": Text},
+    needed("start", Double),
+    needed("category", Text),
+    needed("skus", Text),
+    sqlite_with_rowid=True,
+)
+sensors = _table("sensors", {"source": Text}, needed("time", Double))
+bins = _table(
+    "bins",
+    {"source": Text, "bin": Text},
+    needed("time", Double),
+    Column("sku", Text),
+    Column("count", Integer),
+    needed("sensor", Text),
+)
+shopper_rules = _table("shopper_rules", {}, needed("rules", JSON))
