@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from endcap.baskets.files import fill_baskets as fill_baskets
+    from endcap.baskets.files import fused_baskets as fused_baskets
     from endcap.baskets.shelf import SmartShelf as SmartShelf
+    from endcap.baskets.walls import wall_baskets as wall_baskets
     from endcap.catalog.checks import CatalogReport as CatalogReport
     from endcap.catalog.checks import check_catalog as check_catalog
     from endcap.catalog.index import Catalog as Catalog
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from endcap.reports.baskets import write_baskets as write_baskets
     from endcap.reports.films import write_annotated_video as write_annotated_video
     from endcap.reports.finds import write_finds as write_finds
+    from endcap.reports.journeys import write_journeys as write_journeys
     from endcap.reports.results import write_results as write_results
     from endcap.reports.traffic import write_traffic as write_traffic
     from endcap.scales.calibration import calibrate as calibrate
@@ -38,10 +41,15 @@ if TYPE_CHECKING:
     from endcap.shelf.finding import find as find
     from endcap.shelf.identify import identify as identify
     from endcap.shoppers.camera import Camera as Camera
+    from endcap.shoppers.depth.stills import heads as heads
+    from endcap.shoppers.following import follow as follow
+    from endcap.shoppers.site import SiteJourneys as SiteJourneys
+    from endcap.shoppers.site import journeys as journeys
     from endcap.shoppers.tracking import recount as recount
     from endcap.shoppers.tracking import track as track
     from endcap.shoppers.tracking import track_detections as track_detections
     from endcap.synthetic.demo import demo as demo
+    from endcap.synthetic.overhead.demo import demo_shoppers as demo_shoppers
     from endcap.synthetic.smart_shelf import demo_baskets as demo_baskets
 else:
     # Names load on first use, so that `endcap --help` does not wait for OpenCV.
@@ -79,6 +87,14 @@ else:
         "calibrate": "scales.calibration",
         "convert_counts": "scales.calibration",
         "demo_baskets": "synthetic.smart_shelf",
+        "wall_baskets": "baskets.walls",
+        "write_journeys": "reports.journeys",
+        "fused_baskets": "baskets.files",
+        "heads": "shoppers.depth.stills",
+        "follow": "shoppers.following",
+        "SiteJourneys": "shoppers.site",
+        "journeys": "shoppers.site",
+        "demo_shoppers": "synthetic.overhead.demo",
         "fill_baskets": "baskets.files",
     }
     __all__ = list(_HOMES)

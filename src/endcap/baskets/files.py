@@ -4,16 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from endcap.baskets.fusion import fuse
+from endcap.baskets.places import Places
 from endcap.baskets.shelf import SmartShelf
+from endcap.baskets.walls import wall_baskets
 from endcap.core.baskets import Baskets
 from endcap.core.methods import BasketMethod, Points
 from endcap.core.product import Problem
 from endcap.core.progress import Pacer
 from endcap.core.tracks import Tracks
+from endcap.core.traffic import Traffic
 from endcap.io.folders import PathLike
 from endcap.io.series import Series
 from endcap.io.tracks_csv import read_tracks
 from endcap.scales.readings import pour
+from endcap.shoppers.camera import Camera, camera_from
 
 _REFRESH_S, _REFRESH_SHARE = 2.0, 0.2
 _SENSOR_FAULTS = {
@@ -54,6 +59,13 @@ def fill_baskets(
         if seen is not None:  # Only a live stream ends this way.
             raise
     return so_far()
+
+
+def fused_baskets(traffic: Traffic, camera: Camera | PathLike, weights: PathLike, layout: PathLike) -> Baskets:
+    """For a shelf that has both a camera's wall and load cells."""
+    places, cells = Places(camera := camera_from(camera)), SmartShelf(layout).layout.bins
+    seen = wall_baskets(traffic, camera, places)
+    return fuse(fill_baskets(weights, layout), {cell.id: cell for cell in cells}, seen, places.bins)
 
 
 def _tracks(given: PathLike | Tracks | Callable[[], Tracks] | None, shelf: SmartShelf) -> tuple[Tracks, list[Problem]]:

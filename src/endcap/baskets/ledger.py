@@ -54,8 +54,9 @@ def stock_lines(
     for bin in bins.values():
         for sku, n in moved[bin.id].items():
             opening, sensor = bin.count if sku == bin.sku else 0, sensors[bin.id]
-            counted = bin.unit_grams is not None and (sensor in ("ok", "gaps") or n.total() > 0)
+            counted = sensor == "camera" or (bin.unit_grams is not None and (sensor in ("ok", "gaps") or n.total() > 0))
             taken, back, refilled = (n[kind] if counted else None for kind in ("pick_up", "put_back", "refill"))
+            refilled = None if sensor == "camera" else refilled  # It sees a refill, but not of how many.
             change = n["refill"] + n["put_back"] - n["pick_up"]
             count = opening + change if opening is not None and counted and sensor != "frozen" else None
             lines.append(StockLine(bin.id, sku, opening, taken, back, refilled, count, sku != bin.sku, sensor))
@@ -92,11 +93,9 @@ def hot_spots(
     """The busiest bins come first."""
     kinds = Counter((event.bin, event.kind) for event in events)
     shoppers = Counter(bin for bin, _ in {(e.bin, e.shopper) for e in events if e.shopper and e.kind != "refill"})
+    bad = Counter({log.bin: log.bad_samples for log in logs})
     spots = [
-        HotSpot(
-            b, kinds[b, "pick_up"], kinds[b, "put_back"], kinds[b, "touch"], shoppers[b], sensors[b], log.bad_samples
-        )
-        for log in logs
-        for b in [log.bin]
+        HotSpot(b, kinds[b, "pick_up"], kinds[b, "put_back"], kinds[b, "touch"], shoppers[b], sensor, bad[b])
+        for b, sensor in sensors.items()
     ]
     return tuple(sorted(spots, key=lambda spot: -spot.pick_ups - spot.put_backs - spot.touches))

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import click
 
 import endcap
+from endcap.cli import chain
 from endcap.cli.console import counted, finish, progress, say, stop_gently, warn_of
 from endcap.cli.options import PATH, camera_option, duration_option, out_option
 from endcap.core.methods import BasketMethod, Points
@@ -16,47 +17,73 @@ from endcap.io.files import ensure_writable
 
 
 @click.command()
-@click.option("--weights", type=PATH, required=True, help="CSV of grams over time; - reads a live stream.")
-@click.option("--layout", type=PATH, required=True, help="shelf.toml, with the bins.")
+@click.option("--weights", type=PATH, help="CSV of grams over time; - reads a live stream.")
+@click.option("--layout", type=PATH, help="shelf.toml, with the bins.")
 @click.option("--tracks", type=PATH, help="tracks.csv from a camera that sees the shelf.")
-@click.option("--video", help="A video or a stream to track, in place of --tracks.")
+@click.option("--video", help="A video, a stream or a depth recording to track, in place of --tracks.")
 @camera_option
 @out_option
 @duration_option
 @click.option("--method", type=click.Choice(get_args(BasketMethod)), default="reach", help="How shoppers are named.")
 @click.option("--points", type=click.Choice(get_args(Points)), default="both", help="What pack-rmpf follows.")
+@chain.database_options
 def baskets(
-    weights: Path,
-    layout: Path,
+    weights: Path | None,
+    layout: Path | None,
     tracks: Path | None,
     video: str | None,
     camera: Path | None,
     out: Path,
     duration: float | None,
+    database: str | None,
+    store: str | None,
     **method: Any,
 ) -> None:
-    """Tell who picked up or put back what, from load cells and a camera."""
-    from endcap.io.series import Series
-    from endcap.io.streams import is_live
+    """Tell who picked up or put back what, from load cells, a camera's virtual walls, or both."""
+    from endcap.shoppers.camera import camera_from
+    from endcap.shoppers.following import is_live_source
 
+    view = camera_from(camera)
     if tracks and video:
         raise endcap.EndcapError("give --tracks or --video, not both")
+    if bool(weights) != bool(layout) or not (weights or (view.walls and (tracks or video))):
+        raise endcap.EndcapError("give --weights and --layout, or --video or --tracks with a --camera that has walls")
     ensure_writable(out)
-    piped, seen = str(weights) == "-" or weights.is_fifo(), list["endcap.Traffic"]()
-    live_video = is_live(video or "")
+    piped, live_video = str(weights) == "-" or bool(weights and weights.is_fifo()), is_live_source(video or "")
     stop_gently(piped or live_video)
-    fill = partial(endcap.fill_baskets, weights, layout, on_update=partial(endcap.write_baskets, out=out), **method)
-    if video is None:
-        result = fill(tracks=tracks)
-    else:
-        endcap.SmartShelf(layout), piped or Series(weights)  # Bad files should fail before a long video.
-        _watch(video, camera, duration, seen, in_background=piped and live_video)
-        result = fill(tracks=lambda: seen[-1].tracks if seen else endcap.Tracks.joined([]))
-    for traffic in seen:
-        endcap.write_traffic(traffic, out / "camera", camera)
-        warn_of(traffic.warnings)
-    summarise_baskets(result, endcap.write_baskets(result, out))
+    shelf, seen = endcap.SmartShelf(layout) if layout else None, list["endcap.Traffic"]()
+    _check_files(None if piped else weights, view)
+    with chain.opened_database(database, store) as opened:
+        if video:
+            _watch(video, view, duration, seen, in_background=piped and live_video and not view.walls)
+        if view.walls and (video or tracks):
+            seen = seen or [endcap.recount(tracks or "", view)]
+            cells = (weights, layout) if weights and layout else None
+            result = endcap.fused_baskets(seen[0], view, *cells) if cells else endcap.wall_baskets(seen[0], view)
+        else:
+            people = (lambda: seen[-1].tracks if seen else endcap.Tracks.joined([])) if video else tracks
+            write = partial(endcap.write_baskets, out=out)
+            result = endcap.fill_baskets(weights or "", layout or "", people, on_update=write, **method)
+        for traffic in seen if video else ():
+            endcap.write_traffic(traffic, out / "camera", view)
+            warn_of(set(traffic.warnings) - set(result.warnings))
+        summarise_baskets(result, endcap.write_baskets(result, out))
+        if store:
+            from endcap.store.shoppers.recordings import record_baskets, record_traffic
+
+            for traffic in seen:
+                record_traffic(opened, store, traffic, view, camera and camera.stem)
+            named = layout or camera
+            record_baskets(opened, store, result, shelf and shelf.layout, named and named.stem, next(iter(seen), None))
     finish([failure for traffic in seen for failure in traffic.failures])
+
+
+def _check_files(weights: Path | None, camera: "endcap.Camera") -> None:
+    """Bad files should fail before a long video."""
+    from endcap.baskets.places import Places
+    from endcap.io.series import Series
+
+    Places(camera), weights and Series(weights)
 
 
 @click.command()
@@ -98,7 +125,7 @@ def summarise_baskets(result: "endcap.Baskets", report: Path) -> None:
 
 
 def _watch(
-    video: str, camera: Path | None, duration: float | None, latest: list["endcap.Traffic"], in_background: bool
+    video: str, camera: "endcap.Camera", duration: float | None, latest: list["endcap.Traffic"], in_background: bool
 ) -> None:
     def keep(traffic: "endcap.Traffic") -> None:
         latest[:] = [traffic]

@@ -8,7 +8,7 @@ from endcap.core.scales import BinLog
 from endcap.core.tracks import Span
 
 Kind = Literal["pick_up", "put_back", "touch", "refill"]
-Sensor = Literal["ok", "gaps", "frozen", "no_data"]
+Sensor = Literal["ok", "gaps", "frozen", "no_data", "camera"]
 
 
 @dataclass(frozen=True)

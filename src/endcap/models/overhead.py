@@ -1,4 +1,4 @@
-"""The three networks that read overhead depth cameras."""
+"""The three networks that read overhead cameras, and the one that knows people again from the side."""
 
 from functools import cache
 from pathlib import Path
@@ -8,8 +8,10 @@ from endcap.models.runtime import WEIGHTS, Network
 
 HandClass = Literal["product", "empty", "neutral", "refill"]
 HAND_CLASSES: tuple[HandClass, ...] = get_args(HandClass)
-OverheadNetwork = Literal["heads", "hands", "looks"]
-OUTPUTS: dict[OverheadNetwork, tuple[str, ...]] = {"heads": ("heads",), "hands": ("classes",), "looks": ("look",)}
+OverheadNetwork = Literal["heads", "hands", "looks", "profiles"]
+OUTPUTS = {name: (name,) for name in get_args(OverheadNetwork)}
+"""Named apart, so that one network's file is never taken for another's."""
+PROFILE_WH = (64, 192)
 
 
 def shipped(name: OverheadNetwork) -> Path:

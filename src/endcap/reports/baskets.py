@@ -48,7 +48,7 @@ def write_baskets(result: Baskets, out: PathLike) -> Path:
     for line in result.lines:
         lines[line.shopper].append(line)
     logs, start, end = {log.bin: log for log in result.logs}, result.span.start, result.span.end
-    shown = [spot.bin for spot in result.hot_spots if logs[spot.bin].samples][:_MOST_TRACES]
+    shown = [spot.bin for spot in result.hot_spots if spot.bin in logs and logs[spot.bin].samples][:_MOST_TRACES]
     render(
         "baskets.html",
         folder / "report.html",

@@ -8,7 +8,7 @@ import numpy as np
 
 from endcap.core.arrays import Pixels
 from endcap.core.tracks import Span
-from endcap.core.traffic import Crossing, Traffic, Visit
+from endcap.core.traffic import Crossing, Reach, Traffic, Visit
 from endcap.io.folders import PathLike
 from endcap.io.images import jpeg_bytes, write_picture
 from endcap.io.recording_json import write_recording
@@ -30,6 +30,10 @@ def write_traffic(traffic: Traffic, out: PathLike, camera: Camera | PathLike | N
     write_records(folder / "crossings.csv", Crossing, traffic.crossings)
     write_records(folder / "visits.csv", Visit, traffic.visits)
     write_records(folder / "outages.csv", Span, traffic.recording.outages)
+    if camera.walls or traffic.reaches:
+        write_records(folder / "reaches.csv", Reach, traffic.reaches)
+    else:
+        (folder / "reaches.csv").unlink(missing_ok=True)
     if traffic.scene is None:
         (folder / "scene.png").unlink(missing_ok=True)
     else:
@@ -44,7 +48,8 @@ def write_traffic(traffic: Traffic, out: PathLike, camera: Camera | PathLike | N
         folder / "report.html",
         traffic=traffic,
         camera=camera,
-        people=len(np.unique(traffic.tracks.ids)),
+        people=len(np.setdiff1d(traffic.tracks.ids, traffic.staff)),
+        reaches=Counter((reach.wall, reach.kind) for reach in traffic.reaches),
         crossings=Counter((crossing.line, crossing.direction) for crossing in traffic.crossings),
         dwells={zone: np.array(seconds) for zone, seconds in dwells.items()},
         cut_off=Counter(visit.zone for visit in traffic.visits if visit.cut_off),
@@ -61,7 +66,7 @@ def heat_map(traffic: Traffic, camera: Camera) -> Pixels:
     zoom = _SIDE / whole.max()
     size = (whole * zoom).round().clip(_CELL).astype(int)
     seconds = np.zeros(size[::-1] // _CELL, np.float32)
-    for _, own in traffic.tracks.one_by_one():
+    for _, own in traffic.tracks[~np.isin(traffic.tracks.ids, traffic.staff)].one_by_one():
         x, y = (camera.anchors(own.boxes) * zoom / _CELL).clip(0, size // _CELL - 1).astype(int).T
         np.add.at(seconds, (y, x), np.diff(own.times, prepend=own.times[0]).clip(max=1))
     heat = cv2.resize(cv2.GaussianBlur(seconds, (0, 0), 2.2), size.tolist())

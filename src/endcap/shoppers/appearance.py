@@ -7,10 +7,14 @@ import numpy as np
 
 from endcap.core.arrays import Array, Pixels
 from endcap.core.pixels import stretched
-from endcap.models.overhead import overhead_network
+from endcap.models.overhead import PROFILE_WH, overhead_network
+from endcap.models.runtime import Network
 from endcap.shoppers.camera import Camera
 from endcap.shoppers.depth.crops import CROP_SIDE
 from endcap.shoppers.trails import Trail
+
+SAME_PERSON = {128: 0.7}
+"""By the length of the vectors: the likeness above which two tracks are taken for one person."""
 
 
 def worth_a_look(trail: Trail) -> bool:
@@ -20,22 +24,29 @@ def worth_a_look(trail: Trail) -> bool:
 
 def looks_in_boxes(pixels: Pixels, boxes: Sequence[Array], camera: Camera) -> Array:
     crops = [pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in np.array(boxes, int)]
-    return overhead_looks(crops, camera.networks.get("looks")) if camera.view == "overhead" else angled_looks(crops)
+    if camera.view == "overhead":
+        return overhead_looks(crops, camera.networks.get("looks"))
+    return angled_looks(crops, camera.networks.get("profiles"))
 
 
 def overhead_looks(crops: Sequence[Pixels], network: Path | None = None) -> Array:
-    """VRAI-Net 3, each crop as it is and upside down. A crop may lack the fourth channel, which is height."""
+    """VRAI-Net 3. A crop may lack the fourth channel, which is height."""
     batch = np.stack([with_depth_channel(crop) for crop in crops])
-    (vectors,) = overhead_network("looks", network)(np.concatenate([batch, batch[:, ::-1]]))
-    return unit(unit(vectors).reshape(2, len(crops), -1).sum(0))
+    return _averaged(overhead_network("looks", network), batch, batch[:, ::-1])
 
 
 def with_depth_channel(crop: Pixels) -> Pixels:
     return np.pad(stretched(crop, CROP_SIDE, CROP_SIDE), ((0, 0), (0, 0), (0, 4 - crop.shape[2])))
 
 
-def angled_looks(crops: Sequence[Pixels]) -> Array:
-    raise NotImplementedError
+def angled_looks(crops: Sequence[Pixels], network: Path | None = None) -> Array:
+    batch = np.stack([stretched(crop, *PROFILE_WH) for crop in crops])
+    return _averaged(overhead_network("profiles", network), batch, batch[:, :, ::-1])
+
+
+def _averaged(network: Network, batch: Array, mirrored: Array) -> Array:
+    (vectors,) = network(np.concatenate([batch, mirrored]))
+    return unit(unit(vectors).reshape(2, len(batch), -1).sum(0))
 
 
 def unit(vectors: Array) -> Array:

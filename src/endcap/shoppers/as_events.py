@@ -9,7 +9,6 @@ from endcap.core.events import GRID, CoverageEvent, CrossingEvent, PresenceEvent
 from endcap.core.tracks import Span, Tracks
 from endcap.core.traffic import Crossing, Visit
 from endcap.shoppers.camera import Camera
-from endcap.shoppers.counting import WHOLE_VIEW
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,13 @@ class CameraEvents:
 
     def visits(self, visits: Iterable[Visit], shopper: Callable[[int], str]) -> Iterator[VisitEvent]:
         categories = self.categories
-        for visit in visits:
+        for visit in visits if self.zones else ():
             yield VisitEvent(
                 id=self.id_of("zone", visit.zone, visit.start_s, visit.track),
                 time=self.start + visit.start_s,
                 source=self.source,
                 shopper=shopper(visit.track),
-                zone=self.zone_name(visit.zone),
+                zone=visit.zone if self.camera.zones else self.source,
                 category=categories.get(visit.zone),
                 dwell_s=visit.dwell_s,
                 cut_off=visit.cut_off,
@@ -59,36 +58,34 @@ class CameraEvents:
             people=len(np.unique(tracks.ids)),
             cells=tuple((x, y, round(seconds[x, y], 2)) for x, y in np.argwhere(seconds).tolist()),
             size=size,
-            outlines={shape.name: shape.points for shape in self.camera.shapes},
+            outlines={shape.name: shape.points for shape in (*self.camera.lines, *self.camera.zones)},
         )
 
     def coverage(self, span: Span) -> CoverageEvent:
         lines = tuple(line.name for line in self.camera.lines)
-        zones = tuple(zone.name for zone in self.camera.zones) or (self.zone_name(WHOLE_VIEW),)
         return CoverageEvent(
-            id=self.id_of("coverage", (lines, zones), span.start),
+            id=self.id_of("coverage", (lines, self.zones), span.start),
             time=self.start + span.start,
             until=self.start + span.end,
             source=self.source,
             lines=lines,
-            zones=zones,
+            zones=self.zones,
             categories=self.categories,
         )
 
     @property
+    def zones(self) -> tuple[str, ...]:
+        """With neither zones nor lines, the whole view is one, under the camera's name."""
+        return tuple(zone.name for zone in self.camera.zones) or (() if self.camera.lines else (self.source,))
+
+    @property
     def only_zone(self) -> str | None:
         """Where the camera has no choice, a shelf that it sees need not name its zone."""
-        return (
-            self.source if not self.camera.zones else self.camera.zones[0].name if len(self.camera.zones) == 1 else None
-        )
+        return self.zones[0] if len(self.zones) == 1 else None
 
     @property
     def categories(self) -> dict[str, str]:
         return {zone.name: zone.category for zone in self.camera.zones if zone.category}
-
-    def zone_name(self, zone: str) -> str:
-        """The whole view of each camera is a place of its own."""
-        return zone if self.camera.zones else self.source
 
     def id_of(self, kind: str, place: object, time_s: float, track: int = 0) -> str:
         return f"{self.run}:{key_of(kind, place)[:8]}:{time_s:.3f}-{track}"

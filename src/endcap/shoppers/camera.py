@@ -15,6 +15,7 @@ from endcap.core.arrays import Array, Boxes
 from endcap.core.boxes import centres
 from endcap.io.folders import PathLike
 from endcap.io.settings import Settings, ensure_distinct, read_settings
+from endcap.models.overhead import OverheadNetwork
 
 Anchor = Literal["centre", "feet", "head"]
 Point = tuple[float, float]
@@ -81,7 +82,7 @@ class Camera(Settings):
     zones: tuple[Zone, ...] = ()
     lines: tuple[Line, ...] = ()
     walls: tuple[Wall, ...] = ()
-    networks: dict[Literal["heads", "hands", "looks"], Path] = Field(default_factory=dict)
+    networks: dict[OverheadNetwork, Path] = Field(default_factory=dict)
     save_crops: Path | None = None
 
     @model_validator(mode="after")

@@ -31,7 +31,7 @@ class Floor:
     @cached_property
     def to_room(self) -> Array:
         """Takes a pixel's (x, y, 1) to the step that its ray makes for each millimetre of depth."""
-        down = np.array(self.down)
+        down = np.array(self.down, float)
         across = np.array([1, 0, 0]) - down[0] * down
         across /= np.linalg.norm(across)
         lens = [[self.focal_px, 0, self.centre_xy[0]], [0, self.focal_px, self.centre_xy[1]], [0, 0, 1]]

@@ -57,16 +57,23 @@ class HeadFinder:
             own = owners == label
             known = np.sort(levels[own & measured])
             height = float(known[int(0.9 * len(known))]) * MM_PER_LEVEL if len(known) > 0.05 * own.sum() else np.nan
-            usual_area = (
-                np.pi / 4 * (HEAD_MM * self._view.pixels_per_mm(np.nan_to_num(height, nan=_UNMEASURED_MM))) ** 2
-            )
-            if own.sum() > _LEAST_AREA * usual_area and not (height < _SHORTEST_MM or height > _TALLEST_MM):
+            if self._could_be_a_head(picture, xs[own], ys[own], height):
                 centre = (np.array([xs[own].mean(), ys[own].mean()]) + 0.5) * zoom - 0.5
                 found.append([*centre, height, scores[label]])
         table = np.reshape(found, (-1, 4))
         tops = np.nan_to_num(table[:, 2], nan=_UNMEASURED_MM)
         crowns = self._floor.places(table[:, :2], tops - HEAD_MM / 2) + np.array([0, 0, HEAD_MM / 2])
         return Heads(table[:, :2], table[:, 2], table[:, 3], crowns)
+
+    def _could_be_a_head(self, picture: Array, xs: Array, ys: Array, height_mm: float) -> bool:
+        """A round hole is black hair only if there are shoulders about it."""
+        across = HEAD_MM * self._view.pixels_per_mm(_UNMEASURED_MM if np.isnan(height_mm) else height_mm)
+        if len(xs) < _LEAST_AREA * np.pi / 4 * across**2:
+            return False
+        if np.isnan(height_mm):
+            around = picture[max(0, ys.min() - 8) : ys.max() + 9, max(0, xs.min() - 8) : xs.max() + 9, 0]
+            return bool((around > _SHORTEST_MM / MM_PER_LEVEL).mean() > 0.15)
+        return _SHORTEST_MM <= height_mm <= _TALLEST_MM
 
     def _labelled(self, picture: Array) -> tuple[Array, Array]:
         """Each pixel's head, from 1, and each label's score. Heads that touch are split between their middles."""

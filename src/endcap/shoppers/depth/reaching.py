@@ -46,6 +46,7 @@ class WallWatch:
         """`classify` gives each crop's chances of a product, an empty hand, no hand and a refill."""
         self._sheet, self._floor, self._classify = sheet, floor, classify
         self._lately, self._open = deque[Moment](), list[_Contact]()
+        self._refilled_s: dict[int | None, float] = {}
 
     def update(self, now: Moment, crowns: Mapping[Trail, Array]) -> list[Reach]:
         self._lately.append(now)
@@ -67,7 +68,15 @@ class WallWatch:
     def close(self, time_s: float = np.inf) -> list[Reach]:
         over = [contact for contact in self._open if time_s - contact.possible_s > _GONE_S]
         self._open = [contact for contact in self._open if time_s - contact.possible_s <= _GONE_S]
-        return [reach for contact in over if contact.seen_s > contact.start_s and (reach := self._judged(contact))]
+        reaches = []
+        for reach in filter(None, (self._judged(contact) for contact in over if contact.seen_s > contact.start_s)):
+            # A carton pierces the wall in several places, beside the hand that unpacks it.
+            if reach.kind == "refill" and reach.start_s < self._refilled_s.get(reach.track, -np.inf) + _GONE_S:
+                continue
+            if reach.kind == "refill":
+                self._refilled_s = {reach.track: reach.end_s}
+            reaches.append(reach)
+        return reaches
 
     def _note(self, piercing: Piercing, now: Moment, crowns: Mapping[Trail, Array]) -> None:
         near = (c for c in self._open if np.linalg.norm(c.places[-1] - piercing.place) < _SAME_MM)

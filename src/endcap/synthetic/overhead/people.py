@@ -36,8 +36,8 @@ class Figure:
     def chosen(cls, dice: Dice) -> "Figure":
         child = dice.chance(0.1)
         skin, hair = (Paint(shaded(dice.choice(tones), dice.uniform(0.85, 1.1))) for tones in (_SKINS, _HAIRS))
-        top = _cloth(dice)
-        sleeves = top if dice.chance(0.85) else _cloth(dice)
+        top = cloth(dice)
+        sleeves = top if dice.chance(0.85) else cloth(dice)
         return cls(
             dice.uniform(1000, 1450) if child else min(2020, dice.gauss(1700, 100)),
             dice.uniform(0.85, 1.3),
@@ -46,12 +46,12 @@ class Figure:
             hair,
             dice.choices(["bald", "short", "long", "bun", "big"], [1, 6, 3, 1.5, 1])[0],
             dice.choices(["", "cap", "brim", "hood"], [14, 2, 0.7, 1])[0],
-            _cloth(dice),
+            cloth(dice),
             top,
             sleeves,
             skin if dice.chance(0.35) else sleeves,
             Paint(shaded((50, 65, 100), dice.uniform(0.5, 1.8)) if dice.chance(0.5) else _dye(dice)),
-            _cloth(dice) if dice.chance(0.2) else None,
+            cloth(dice) if dice.chance(0.2) else None,
             dice.uniform(0.1, 1) if max(hair.first) < 30 and dice.chance(0.35) else 0,
         )
 
@@ -175,5 +175,5 @@ def _dye(dice: Dice) -> Colour:
     return dice.grey(12, 110) if dice.chance(0.25) else shaded(dice.colour(), dice.uniform(0.45, 1))
 
 
-def _cloth(dice: Dice) -> Paint:
+def cloth(dice: Dice) -> Paint:
     return Paint.printed(dice, _dye(dice), _dye(dice), dice.spread(1.5, 9)) if dice.chance(0.35) else Paint(_dye(dice))

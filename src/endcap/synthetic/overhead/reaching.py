@@ -40,16 +40,23 @@ class Reacher:
         waist = 0.62 * self.figure.height_mm - self._crouch_mm
         return self.shelving.place(self.along_mm, out_mm, self.height_mm + resting * 0.6 * (waist - self.height_mm))
 
-    def pose(self, out_mm: float) -> Pose:
+    def pose(self, out_mm: float, ease: float) -> Pose:
+        """`ease` runs from 0, while they still stand upright, to 1."""
         bend = np.interp(self.height_mm / self.figure.height_mm, (0.2, 0.7), (0.6, 0.05))
         bend += np.interp(out_mm, (-100, AT_REST_MM), (0.12, 0))
         heading = self.shelving.heading + self.turn
         return Pose(
-            self.stands_xy, heading, 0, float(bend), self._crouch_mm, 0.25, hands={self.side: self.hand(out_mm)}
+            self.stands_xy,
+            heading,
+            0,
+            0.06 + ease * (float(bend) - 0.06),
+            ease * self._crouch_mm,
+            0.25,
+            hands={self.side: self.hand(out_mm)},
         )
 
-    def solids(self, out_mm: float, pack: Pack | None, with_carton: bool, number: int) -> list[Solid]:
-        pose = self.pose(out_mm)
+    def solids(self, out_mm: float, pack: Pack | None, with_carton: bool, number: int, ease: float = 1) -> list[Solid]:
+        pose = self.pose(out_mm, ease)
         solids = [pack.held(pose.hands[self.side], pose.heading, self.roll)] if pack else []
         if with_carton:
             centre = np.append(self.stands_xy, 0.6 * self.figure.height_mm - self._crouch_mm)

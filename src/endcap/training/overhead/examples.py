@@ -9,6 +9,7 @@ from endcap.shoppers.depth.floor import Floor
 from endcap.shoppers.depth.relief import head_view, relief
 from endcap.synthetic.chance import Dice
 from endcap.synthetic.overhead.people import Figure
+from endcap.synthetic.overhead.profiles import profile
 from endcap.synthetic.overhead.stills import Doorway, crowd, hands
 from endcap.training.overhead.losses import HandExample, HeadExample, LookExample
 
@@ -32,6 +33,11 @@ def draw_looks(shard: int, *_: object) -> list[LookExample]:
     dice = Dice(3 * _FIRST_SEED + shard)
     doorways, figures = [Doorway(dice) for _ in range(40)], [Figure.chosen(dice) for _ in range(200)]
     return [[doorway.crop(figure, dice) for doorway in dice.sample(doorways, 4)] for figure in figures]
+
+
+def draw_profiles(shard: int, *_: object) -> list[LookExample]:
+    dice = Dice(4 * _FIRST_SEED + shard)
+    return [[profile(figure, dice) for _ in range(3)] for figure in (Figure.chosen(dice) for _ in range(300))]
 
 
 def head_example(floor: Floor, depth: Array, heads: Array, zoom: float) -> HeadExample:

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from endcap.core.arrays import Array, Pixels
+from endcap.core.pixels import stretched
+from endcap.models.overhead import PROFILE_WH
 from endcap.synthetic.chance import Dice
 from endcap.training.loop import quick_forward
 
@@ -37,10 +39,22 @@ def hands_loss(examples: Sequence[HandExample], network: nn.Module, dice: Dice, 
 
 
 def looks_loss(examples: Sequence[LookExample], network: nn.Module, dice: Dice, device: torch.device) -> Tensor:
-    """Each crop must be nearer to the other crop of its person than to anybody else's."""
     pairs = [dice.sample(person, 2) for person in dice.sample(examples, min(_PEOPLE, len(examples)))]
     lacks = dice.choices([(1, 0), (0, 1), (0, 0)], [0.1, 0.2, 0.7])[0]
     crops = [_relit(_turned(_shifted(crop, dice), dice), dice, *lacks) for pair in pairs for crop in pair]
+    return _pairs_loss(crops, network, device)
+
+
+def profiles_loss(examples: Sequence[LookExample], network: nn.Module, dice: Dice, device: torch.device) -> Tensor:
+    people = dice.sample(examples, min(_PEOPLE, len(examples)))
+    crops = [
+        stretched(crop, *PROFILE_WH)[:, :: dice.choice([-1, 1])] for person in people for crop in dice.sample(person, 2)
+    ]
+    return _pairs_loss(crops, network, device)
+
+
+def _pairs_loss(crops: list[Pixels], network: nn.Module, device: torch.device) -> Tensor:
+    """Each crop must be nearer to the other crop of its pair than to anybody else's."""
     looks = functional.normalize(quick_forward(network, _batch(crops, device))[0])
     likeness = (looks @ looks.T).fill_diagonal_(-9) / 0.07
     return functional.cross_entropy(likeness, torch.arange(len(crops), device=device) ^ 1)

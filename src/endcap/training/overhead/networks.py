@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from endcap.models.overhead import HAND_CLASSES
-from endcap.training.backbone import doubled
+from endcap.training.backbone import Backbone, doubled
 
 _ENCODER, _DECODER = (16, 32, 48, 64, 80), (16, 24, 32, 48, 80)
 
@@ -73,6 +73,24 @@ class _CropNet(nn.Module):
     def forward(self, pixels: Tensor) -> list[Tensor]:
         waves = [wave(pixels[:, 3:] / period) for period in (4, 14) for wave in (torch.sin, torch.cos)]
         return [self.out(self.body(torch.cat([pixels / 64 - 2, *waves], 1)).mean((2, 3)))]
+
+
+class ProfileNet(nn.Module):
+    """For angled cameras: pretrained features, averaged in stripes from head to foot."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = Backbone(5)
+        self.backbone.load_imagenet()
+        self.fine, self.coarse = nn.Conv2d(40, 32, 1), nn.Conv2d(80 + 112, 96, 1)
+        self.heed = nn.Conv2d(80 + 112, 1, 1)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        *_, fine, middle, deep = self.backbone(pixels)
+        deep = torch.cat([middle, deep], 1)
+        cells = torch.cat([functional.avg_pool2d(self.fine(fine), 2), self.coarse(deep)], 1)
+        stripes = (functional.normalize(cells) * (0.1 * self.heed(deep)).sigmoid()).sum(3, keepdim=True)
+        return [functional.avg_pool2d(stripes, (2, 1), 1).flatten(1)]
 
 
 def hand_net() -> nn.Module:

@@ -1,6 +1,8 @@
 """How the overhead networks were made, and how a user's labelled folders refine them."""
 
+import hashlib
 import math
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +13,15 @@ import torch
 from torch import nn
 
 from endcap.core.progress import Progress, silent
+from endcap.io.folders import PathLike
 from endcap.models.overhead import OUTPUTS, OverheadNetwork, shipped
-from endcap.synthetic.chance import Dice
+from endcap.shoppers.camera import Camera, camera_from
 from endcap.training.export import export, load_exported
 from endcap.training.loop import Schedule, fit
-from endcap.training.overhead import examples, losses, networks
+from endcap.training.overhead import examples, losses, networks, own_folders
 from endcap.training.workshop import drawn_once, workshop
 
-_OWN_STEPS, _OWN_RATE, _SETTLING_BATCHES = 600, 5e-4, 60
+_OWN_STEPS, _OWN_RATE, _RATE, _BACKBONE_RATE = 600, 5e-4, 3e-3, 1.5e-3
 
 
 @dataclass(frozen=True)
@@ -26,29 +29,35 @@ class _Recipe:
     network: Callable[[], nn.Module]
     channels: int
     draw: Callable[..., list[Any]]
+    read: Callable[[Path, Camera], list[Any]]
     loss: Callable[..., torch.Tensor]
     steps: int
     steps_a_shard: int
 
 
 _RECIPES: dict[OverheadNetwork, _Recipe] = {
-    "heads": _Recipe(networks.HeadNet, 2, examples.draw_heads, losses.heads_loss, 9000, 225),
-    "hands": _Recipe(networks.hand_net, 4, examples.draw_hands, losses.hands_loss, 7000, 140),
-    "looks": _Recipe(networks.look_net, 4, examples.draw_looks, losses.looks_loss, 5000, 125),
+    "heads": _Recipe(networks.HeadNet, 2, examples.draw_heads, own_folders.own_heads, losses.heads_loss, 9000, 225),
+    "hands": _Recipe(networks.hand_net, 4, examples.draw_hands, own_folders.own_hands, losses.hands_loss, 7000, 140),
+    "looks": _Recipe(networks.look_net, 4, examples.draw_looks, own_folders.own_looks, losses.looks_loss, 5000, 125),
+    "profiles": _Recipe(
+        networks.ProfileNet, 3, examples.draw_profiles, own_folders.own_profiles, losses.profiles_loss, 600, 40
+    ),
 }
 
 
 def train_overhead(
     name: OverheadNetwork,
     out: Path,
-    own: list[Any] | None = None,
+    labels: Path | None = None,
+    camera: Camera | PathLike | None = None,
     steps: int | None = None,
     progress: Progress = silent,
 ) -> None:
-    """From nothing on drawn scenes; or, given examples of one's `own`, onwards from the shipped network."""
+    """From nothing on drawn scenes; or, given a folder of one's own `labels`, onwards from the shipped network."""
     recipe = _RECIPES[name]
-    schedule = Schedule(steps or _OWN_STEPS, _OWN_RATE, 0) if own else Schedule(steps or recipe.steps, 3e-3, 0)
-    with workshop(out, name, schedule, own and (len(own), out.resolve())) as folder:
+    own = recipe.read(labels, camera_from(camera)) if labels else None
+    schedule = Schedule(steps or (_OWN_STEPS if own else recipe.steps), _OWN_RATE if own else _RATE, _BACKBONE_RATE)
+    with workshop(out, name, schedule, own and hashlib.sha256(pickle.dumps(own)).hexdigest()) as folder:
         network = recipe.network()
         diet = drawn_once(recipe.draw, math.ceil(schedule.steps / recipe.steps_a_shard), None, folder, progress)
         if own:
@@ -57,7 +66,4 @@ def train_overhead(
             diet = own * math.ceil(2 * len(diet) / len(own)) + diet
         loss = partial(recipe.loss, diet)
         trained = fit(network, loss, schedule, folder / "checkpoint.pt", progress)
-        with torch.no_grad():  # The averaged weights need their own batch statistics.
-            for step in range(_SETTLING_BATCHES):
-                loss(trained.train(), Dice(-step), torch.device("cpu"))
         export(trained, OUTPUTS[name], out, recipe.channels)
