@@ -29,13 +29,17 @@ def stage_options(command: Any) -> Any:
         click.option("--suppression", type=click.Choice(get_args(Suppression)), help="How overlaps are settled."),
         click.option("--recogniser", type=click.Choice(get_args(Recogniser)), help="How packs are named."),
         click.option("--method", type=click.Choice(get_args(Method)), default="detector", help="How packs are found."),
-        click.option("--catalog", type=PATH, help=f"{CATALOG_HELP} Without it, packs are found but not named."),
+        click.option(
+            "--catalog",
+            type=click.Path(readable=False),
+            help=f"{CATALOG_HELP} Without it, packs are found but not named.",
+        ),
     ):
         command = option(command)
     return command
 
 
-def open_catalog(folder: Path) -> "endcap.Catalog":
+def open_catalog(folder: Path | str) -> "endcap.Catalog":
     catalog = endcap.Catalog(folder, progress)
     if catalog.warnings:
         say(f"warning: {catalog.warnings[0]}")
@@ -53,7 +57,7 @@ def warn(result: "endcap.Audit") -> None:
     warn_of((*result.warnings, *(result.compliance.notes if result.compliance else ())))
 
 
-def summarise(result: "endcap.Audit", report: Path) -> None:
+def summarise(result: "endcap.Audit", report: Path | str) -> None:
     warn(result)
     statuses = Counter(facing.status for facing in result.facings)
     parts = ", ".join(f"{statuses[status]} {status}" for status in ("named", "ambiguous", "unknown"))

@@ -1,12 +1,13 @@
 """Commands that train networks."""
 
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from endcap.cli.console import progress, say
-from endcap.cli.options import PATH
+from endcap.cli.console import finish, progress, say
+from endcap.cli.options import PATH, needs_catalog, open_catalog
 from endcap.core.errors import EndcapError
 
 _out = click.option("--out", type=PATH, required=True, help="ONNX file to write.")
@@ -19,9 +20,37 @@ def train() -> None:
     """Train a network. Run the same command again to resume."""
 
 
-def require_extra() -> None:
-    if not all(map(find_spec, ("torch", "onnx", "huggingface_hub", "safetensors"))):
+def require_extra(*also: str) -> None:
+    if not all(map(find_spec, ("torch", "onnx", "huggingface_hub", "safetensors", *also))):
         raise EndcapError('training needs the train extra: pip install ".[train]"')
+
+
+@train.command()
+@needs_catalog
+@_steps
+def fcn(catalog: Path, steps: int | None) -> None:
+    """Train `audit --method fcn` on your pack shots."""
+    require_extra("sklearn")
+    from endcap.training.catalog_recipes import train_fcn
+
+    opened = open_catalog(catalog)
+    say(f"Wrote {train_fcn(opened, steps, progress).folder}")
+    say(f"Use it with: endcap audit --method fcn --catalog {shlex.quote(str(catalog))}")
+    finish(opened.failures)
+
+
+@train.command()
+@needs_catalog
+@_steps
+def parts(catalog: Path, steps: int | None) -> None:
+    """Train `identify --method parts` and `audit --recogniser parts` on your pack shots."""
+    require_extra("sklearn")
+    from endcap.training.catalog_recipes import train_parts
+
+    opened = open_catalog(catalog)
+    say(f"Wrote {train_parts(opened, steps, progress).folder}")
+    say(f"Use it with: endcap identify --method parts --catalog {shlex.quote(str(catalog))}")
+    finish(opened.failures)
 
 
 @train.command()

@@ -4,8 +4,10 @@ from typing import Literal, get_args
 
 from endcap.core.errors import EndcapError
 
-Method = Literal["detector", "votes", "exemplar"]
-Recogniser = Literal["patches", "votes"]
+Method = Literal["detector", "votes", "exemplar", "fcn"]
+Recogniser = Literal["patches", "votes", "fcn", "parts"]
+IdentifyMethod = Literal["patches", "parts"]
+TrainedMethod = Literal["fcn", "parts"]
 Suppression = Literal["graph", "greedy"]
 GapMethod = Literal["combined", "detector", "holes", "superpixels"]
 BasketMethod = Literal["reach", "pack-rmpf"]

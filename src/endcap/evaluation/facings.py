@@ -30,6 +30,8 @@ class Scores:
     photos: int
     photos_not_audited: int
     """Their packs count as missed."""
+    map_11_point: float
+    """As in VOC 2007: the mean of the best precision at recall 0, 0.1, ... 1."""
 
 
 def evaluate(audit: Audit, labels: PathLike, *, by_sku: bool = True, least_iou: float = 0.5) -> Scores:
@@ -51,15 +53,17 @@ def evaluate(audit: Audit, labels: PathLike, *, by_sku: bool = True, least_iou: 
             outcomes[label].append((confidence, hit))
     hits = [hit for group in outcomes.values() for _, hit in group]
     confident = [hit for group in outcomes.values() for confidence, hit in group if confidence >= 0.9]
+    area, at_11_points = np.mean([_average_precisions(outcomes[label], count) for label, count in totals.items()], 0)
     return Scores(
         f1=2 * sum(hits) / (len(hits) + totals.total()),
         precision=sum(hits) / len(hits) if hits else None,
         recall=sum(hits) / totals.total(),
-        map=float(np.mean([_average_precision(outcomes[label], count) for label, count in totals.items()])),
+        map=float(area),
         false_detection_chance=false_pairs / (len(files) * len(truth.skus)) if by_sku and truth.skus else None,
         confident_precision=sum(confident) / len(confident) if confident else None,
         photos=len(files),
         photos_not_audited=files.count(None),
+        map_11_point=float(at_11_points),
     )
 
 
@@ -79,7 +83,9 @@ def _judge(
     return judged
 
 
-def _average_precision(outcomes: list[tuple[float, bool]], true_count: int) -> float:
+def _average_precisions(outcomes: list[tuple[float, bool]], true_count: int) -> tuple[float, float]:
     hits = np.array([hit for _, hit in sorted(outcomes, key=lambda outcome: -outcome[0])], float)
     precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-    return float(np.maximum.accumulate(precision[::-1])[::-1] @ hits / true_count)
+    best = np.maximum.accumulate(precision[::-1])[::-1]
+    reached = np.searchsorted(10 * hits.cumsum(), np.arange(11) * true_count)
+    return float(best @ hits / true_count), float(np.append(best, 0)[reached].mean())

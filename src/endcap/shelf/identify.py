@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from endcap.catalog.index import Catalog, opened
+from endcap.catalog.trained import trained_model
 from endcap.core.arrays import Array, Pixels
 from endcap.core.audit import Identification, Identifications
 from endcap.core.boxes import areas, as_boxes, centres, corners
 from endcap.core.errors import nothing_readable
+from endcap.core.methods import IdentifyMethod, ensure_choice
 from endcap.core.pixels import scaled
 from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
@@ -21,7 +23,8 @@ from endcap.models.alignment import overlay
 from endcap.models.detector import shipped_detector
 from endcap.models.matching import match_scores
 from endcap.shelf.detection import at_one_scale
-from endcap.shelf.naming import Verdict, name_alone
+from endcap.shelf.naming import Verdict, name_alone, name_by_chances
+from endcap.shelf.parts import PartsClassifier
 from endcap.shelf.recognition import Readings, looks_in, ranked_shots
 
 _MOST_PIXELS = 600_000
@@ -31,16 +34,24 @@ _LEAST_LOOSE_SIDE = 120
 """A smaller picture is taken to be cropped to its pack."""
 _TURNED_COST, _LOOSE_COST = 0.06, 0.015
 _SQUARED_SHARE = 0.3
+_SURE_CHANCE, _COST_GAIN = 0.9, 15
 
 
 def identify(
-    images: PathLike | Iterable[PathLike], catalog: Catalog | PathLike, *, progress: Progress = silent
+    images: PathLike | Iterable[PathLike],
+    catalog: Catalog | PathLike,
+    *,
+    method: IdentifyMethod = "patches",
+    progress: Progress = silent,
 ) -> Identifications:
     """Every image gets a best guess; its status says whether to believe it."""
+    ensure_choice(method, IdentifyMethod)
     index = opened(catalog, progress)
+    parts = PartsClassifier(trained_model(index, "parts"), index) if method == "parts" else None
 
     def one(file: Path) -> Identification:
-        verdict = name_picture(read_picture(file, _MOST_PIXELS).pixels, index)
+        pixels = read_picture(file, _MOST_PIXELS).pixels
+        verdict = _name_by_parts(pixels, parts, index) if parts else name_picture(pixels, index)
         candidates = verdict.skus if verdict.status == "ambiguous" else ()
         return Identification(str(file), verdict.skus[0], round(verdict.confidence, 3), verdict.status, candidates)
 
@@ -75,6 +86,17 @@ def name_picture(pixels: Pixels, catalog: Catalog) -> Verdict:
     order = np.argsort(-fused, kind="stable")
     box = as_boxes([0, 0, *np.linalg.norm(frame[[1, 3]] - frame[0], axis=1)])
     return name_alone(Readings(box, look, rivals[None, order], fused[None, order]), catalog)[0]
+
+
+def _name_by_parts(pixels: Pixels, classifier: PartsClassifier, catalog: Catalog) -> Verdict:
+    """Unless the whole picture is clear, its framings vote, each by how sure it is."""
+    whole = as_boxes([0, 0, *pixels.shape[1::-1]])
+    chances = classifier.chances(pixels, corners(whole))
+    if chances[0, 1:].max() < _SURE_CHANCE:
+        frames, costs = _framings(pixels, corners(whole)[0])
+        chances = np.vstack([chances, classifier.chances(pixels, frames[1:])])
+        chances = np.average(chances, 0, chances[:, 1:].max(1) * np.exp(-_COST_GAIN * costs), keepdims=True)
+    return name_by_chances(whole, chances, catalog)[0]
 
 
 def _framings(pixels: Pixels, whole: Array) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from endcap.catalog.index import Catalog
-from endcap.core.arrays import Array
+from endcap.catalog.trained import classes_of
+from endcap.core.arrays import Array, Boxes
 from endcap.core.boxes import sizes
 from endcap.core.facing import Status
 from endcap.models.matching import match_scores
@@ -26,6 +27,8 @@ _ASPECT_SLACK, _ASPECT_GAIN = 0.2, 3.5
 _MOST_KNOWN, _LOOK_ALIKE = 3.5, 0.68
 _NEIGHBOUR_GAIN = 2.8
 _LEAST_KNOWN, _LEAST_LEAD, _POSSIBLE = 0.4, 1.5, 0.01
+_NONE_OF_THEM = 0.3
+"""How far a classifier is believed on this. It learnt from drawn packs, so any real one looks a little strange."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +81,27 @@ def name_together(readings: Readings, pack_scores: Array, catalog: Catalog) -> l
     if not len(readings):
         return []
     odds = _own_odds(readings, catalog, pack_scores)
-    heights_mm = np.array([[sku and catalog.products[sku].height_mm for sku in row] for row in odds.skus], float)
-    which = odds.which + size_evidence(readings.boxes, heights_mm, odds.chances())
     neighbours = Neighbours(readings)
-    odds = replace(odds, which=which, doubt=neighbours.shared(odds.doubt))
+    odds = replace(_with_sizes(odds, readings.boxes, catalog), doubt=neighbours.shared(odds.doubt))
     # Between near twins a neighbour looks the same either way, and must not outvote the pack's own print.
     say = np.interp(odds.difference, (0.05, 0.25), (0.1, 1))[:, None]
     return _verdicts(odds.plus(_NEIGHBOUR_GAIN * neighbours.support(odds.skus, odds.chances()), say))
+
+
+def name_by_chances(boxes: Boxes, chances: Array, catalog: Catalog) -> list[Verdict]:
+    """The facings of one photo, from a trained classifier's chances: of "none of them", then of each of its classes."""
+    chances = chances.clip(1e-9)
+    leaders = np.argsort(-chances[:, 1:], kind="stable")[:, :_CANDIDATES]
+    leading, nothing = np.take_along_axis(chances[:, 1:], leaders, 1), np.zeros(len(chances))
+    others = chances[:, 1:].sum(1) - leading.sum(1)
+    known = np.log(leading.sum(1) / (others.clip(0) + _NONE_OF_THEM * chances[:, 0]))
+    odds = _Odds(np.array(classes_of(catalog), object)[leaders], np.log(leading), known, nothing, nothing)
+    return _verdicts(_with_sizes(odds, boxes, catalog)) if len(chances) else []
+
+
+def _with_sizes(odds: _Odds, boxes: Boxes, catalog: Catalog) -> _Odds:
+    heights_mm = np.array([[sku and catalog.products[sku].height_mm for sku in row] for row in odds.skus], float)
+    return replace(odds, which=odds.which + size_evidence(boxes, heights_mm, odds.chances()))
 
 
 def _own_odds(readings: Readings, catalog: Catalog, pack_scores: Array | float) -> _Odds:

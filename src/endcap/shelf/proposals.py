@@ -1,4 +1,4 @@
-"""The three ways to propose boxes, behind one signature."""
+"""The four ways to propose boxes, behind one signature."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from endcap.catalog.index import Catalog
+from endcap.catalog.trained import trained_model
 from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.boxes import around
 from endcap.core.errors import EndcapError
@@ -14,6 +15,7 @@ from endcap.core.methods import Method
 from endcap.core.progress import Progress
 from endcap.shelf.detection import Scan
 from endcap.shelf.exemplar import propose_by_exemplar
+from endcap.shelf.fcn import Localiser
 from endcap.shelf.keypoints import PatternIndex, catalog_index
 from endcap.shelf.naming import name_alone
 from endcap.shelf.recognition import read_packs
@@ -24,16 +26,17 @@ _LEAST_SCORE = 0.35
 
 @dataclass(frozen=True)
 class Proposals:
-    """Parallel arrays. Votes also know which pack shot they found, and its rotated frame."""
+    """Parallel arrays. Votes also know their pack shot and its rotated frame, and a classifier each class's chance."""
 
     boxes: Boxes
     scores: Array
     shots: Array | None = None
     frames: Array | None = None
+    chances: Array | None = None
 
     def __getitem__(self, rows: Array) -> "Proposals":
-        shots, frames = (None if part is None else part[rows] for part in (self.shots, self.frames))
-        return Proposals(self.boxes[rows], self.scores[rows], shots, frames)
+        extras = (None if part is None else part[rows] for part in (self.shots, self.frames, self.chances))
+        return Proposals(self.boxes[rows], self.scores[rows], *extras)
 
 
 def proposer(method: Method, catalog: Catalog | None, progress: Progress) -> Callable[[Pixels, Scan], Proposals]:
@@ -41,6 +44,8 @@ def proposer(method: Method, catalog: Catalog | None, progress: Progress) -> Cal
         return _by_detector
     if catalog is None:
         raise EndcapError(f"the {method} method needs a catalogue")
+    if method == "fcn":
+        return partial(_by_fcn, Localiser(trained_model(catalog, "fcn")))
     if method == "votes":
         return partial(_by_votes, catalog_index(catalog, "sift", progress))
     return partial(_by_exemplar, catalog_index(catalog, "orb", progress), catalog)
@@ -48,6 +53,11 @@ def proposer(method: Method, catalog: Catalog | None, progress: Progress) -> Cal
 
 def _by_detector(photo: Pixels, scan: Scan) -> Proposals:
     return Proposals(scan.packs.boxes, scan.packs.scores)[scan.packs.scores >= _LEAST_SCORE]
+
+
+def _by_fcn(localiser: Localiser, photo: Pixels, scan: Scan) -> Proposals:
+    boxes, scores, chances = localiser.find(photo)
+    return Proposals(boxes, scores, chances=chances)
 
 
 def _by_votes(index: PatternIndex, photo: Pixels, scan: Scan) -> Proposals:

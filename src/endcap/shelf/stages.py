@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from endcap.catalog.index import Catalog
+from endcap.catalog.trained import trained_model
 from endcap.core.arrays import Array, Boxes, Pixels
-from endcap.core.boxes import areas, clipped, corners, sizes
+from endcap.core.boxes import areas, as_boxes, clipped, corners, sizes
 from endcap.core.errors import EndcapError
 from endcap.core.facing import Facing
 from endcap.core.methods import GapMethod, Method, Recogniser, Suppression, ensure_choice
@@ -18,7 +19,8 @@ from endcap.models.detector import detector_network
 from endcap.models.features import Looks
 from endcap.shelf.detection import Scan, scan
 from endcap.shelf.joining import Glimpse
-from endcap.shelf.naming import Verdict, name_together
+from endcap.shelf.naming import Verdict, name_by_chances, name_together
+from endcap.shelf.parts import PartsClassifier
 from endcap.shelf.proposals import Proposals, proposer
 from endcap.shelf.recognition import looks_in, read_packs, refined_boxes
 from endcap.shelf.sighting import Sighting
@@ -29,6 +31,8 @@ _SURELY_A_PACK = 0.5
 """A weaker proposal is reported only if the catalogue knows it."""
 _GROWN, _CLEAR = 1.2, 0.72
 _UNKNOWN = Verdict("unknown", (), 0)
+_OWN_NAMES = ("votes", "fcn")
+"""These methods name what they find."""
 
 
 class Stages:
@@ -52,11 +56,15 @@ class Stages:
         ):
             if choice is not None:
                 ensure_choice(choice, choices)
-        if recogniser == "votes" and method != "votes":
-            raise EndcapError("the votes recogniser needs the votes method")
+        if recogniser in _OWN_NAMES and recogniser != method:
+            raise EndcapError(f"the {recogniser} recogniser needs the {recogniser} method")
         self._catalog, self._gaps, self._detector = catalog, gaps, detector_network(detector)
         self._propose = proposer(method, catalog, progress)
-        self._by_votes = method == "votes" and recogniser != "patches"
+        self._recogniser = recogniser or (method if method in _OWN_NAMES else "patches")
+        if recogniser == "parts":
+            if catalog is None:
+                raise EndcapError("the parts recogniser needs a catalogue")
+            self._parts = PartsClassifier(trained_model(catalog, "parts"), catalog)
         self._suppress = greedy if suppression == "greedy" else graph
 
     def sight(self, file: str, picture: Picture) -> tuple[Sighting, Looks | None]:
@@ -78,9 +86,13 @@ class Stages:
         proposals = proposals[sizes(proposals.boxes).min(1) >= 4]
         if self._catalog is None:
             return self._unnamed(photo, proposals[proposals.scores >= _SURELY_A_PACK])
-        if self._by_votes:
+        if self._recogniser == "votes":
             return self._named_by_votes(proposals, self._catalog), None
-        return self._named_by_patches(photo, proposals, self._catalog)
+        if self._recogniser == "patches":
+            return self._named_by_patches(photo, proposals, self._catalog)
+        if self._recogniser == "parts":
+            proposals = replace(proposals, chances=self._parts.chances(photo, corners(proposals.boxes)))
+        return self._named_by_chances(photo, proposals, self._catalog)
 
     def _select(self, boxes: Boxes, scores: Array, labels: Array) -> Array:
         """Weighted by area, so that the pictures printed on a pack cannot add up to outweigh it."""
@@ -102,6 +114,14 @@ class Stages:
             for row in self._select(proposals.boxes, proposals.scores, skus)
         ]
 
+    def _named_by_chances(self, photo: Pixels, proposals: Proposals, catalog: Catalog) -> tuple[list[Facing], Looks]:
+        assert proposals.chances is not None
+        quality = proposals.scores * (1 + proposals.chances[:, 1:].max(1)) / 2
+        rows = self._select(proposals.boxes, quality, proposals.chances.argmax(1))
+        verdicts = name_by_chances(proposals.boxes[rows], proposals.chances[rows], catalog)
+        facings = list(filter(_is_shown, map(_facing, proposals.boxes[rows], proposals.scores[rows], verdicts)))
+        return facings, looks_in(photo, corners(as_boxes([facing.box for facing in facings])))
+
     def _named_by_patches(self, photo: Pixels, proposals: Proposals, catalog: Catalog) -> tuple[list[Facing], Looks]:
         readings = read_packs(photo, proposals.boxes, catalog)
         boxes = clipped(refined_boxes(readings, catalog), *photo.shape[1::-1])
@@ -118,8 +138,12 @@ class Stages:
         kept = kept[sizes(readings.boxes[kept]).min(1) >= 4]
         readings, scores = readings[kept], proposals.scores[kept]
         facings = list(map(_facing, readings.boxes, scores, name_together(readings, scores, catalog)))
-        shown = np.flatnonzero([f.status != "unknown" or f.confidence >= _SURELY_A_PACK for f in facings])
+        shown = np.flatnonzero(list(map(_is_shown, facings)))
         return [facings[row] for row in shown], readings.looks[shown]
+
+
+def _is_shown(facing: Facing) -> bool:
+    return facing.status != "unknown" or facing.confidence >= _SURELY_A_PACK
 
 
 def _facing(box: Boxes, pack_score: float, verdict: Verdict) -> Facing:

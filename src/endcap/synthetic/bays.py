@@ -11,6 +11,7 @@ import numpy as np
 from endcap.catalog.cutout import read_cutout
 from endcap.catalog.index import Catalog
 from endcap.core.arrays import Pixels
+from endcap.core.pixels import shrunk
 from endcap.io.files import write_text
 from endcap.synthetic.canvas import Canvas
 from endcap.synthetic.chance import Dice
@@ -32,11 +33,13 @@ def tidy_bay(shelves: Sequence[Sequence[Family]], size_wh: tuple[int, int], widt
     return draw_bay(canvas, extent, cycle(shelves).__next__, upkeep, Dice(seed), Typefaces())
 
 
-def packs_from(catalog: Catalog) -> list[Pack]:
+def packs_from(catalog: Catalog, longest_side: int = 2000) -> list[Pack]:
     """A stand-in for each pack shot, named by its SKU. One whose height is not listed is drawn 200 mm tall."""
     return [
         Pack.from_pack_shot(
-            _see_through(read_cutout(Path(shot.file))), catalog.products[shot.sku].height_mm or 200, shot.sku
+            _see_through(shrunk(read_cutout(Path(shot.file)), longest_side)),
+            catalog.products[shot.sku].height_mm or 200,
+            shot.sku,
         )
         for shot in catalog.shots
     ]

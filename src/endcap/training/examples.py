@@ -89,7 +89,7 @@ def draw_families(seed: int, faces: Typefaces) -> list[list[DrawnProduct]]:
         for facing in scene.facings:
             product = products.get(id(facing.painted.pack.front))
             if product and facing.visible > 0.5 and len(product.on_shelf) < 5:
-                product.on_shelf.append(_view(scene.pixels, scene.owners == facing.owner, facing.box, facing.painted))
+                product.on_shelf.append(view_of(scene.pixels, scene.owners == facing.owner, facing.box, facing.painted))
     return [[products[id(pack.front)] for pack in family] for family in families if views(family)]
 
 
@@ -112,10 +112,10 @@ def _outdated_shots(seed: int, faces: Typefaces) -> Iterator[View]:
 def _shot(pack: Pack, dice: Dice, three_quarter: bool) -> View:
     canvas, painted = pack_shot(pack, dice, three_quarter)
     x, y, width, height = cv2.boundingRect(((canvas.pixels.min(2) < 250) | (canvas.owners > 0)).astype(np.uint8))
-    return _view(canvas.pixels, canvas.owners > 0, (x, y, x + width, y + height), painted)
+    return view_of(canvas.pixels, canvas.owners > 0, (x, y, x + width, y + height), painted)
 
 
-def _view(pixels: Pixels, showing: Array, box: tuple[int, int, int, int], painted: PaintedPack) -> View:
+def view_of(pixels: Pixels, showing: Array, box: tuple[int, int, int, int], painted: PaintedPack) -> View:
     size = np.subtract(box[2:], box[:2])
     corner, step = box[:2] - VIEW_MARGIN * size, (1 + 2 * VIEW_MARGIN) * size / VIEW_SIZE_WH
     warp = np.array([[step[0], 0, corner[0] + step[0] / 2 - 0.5], [0, step[1], corner[1] + step[1] / 2 - 0.5]])

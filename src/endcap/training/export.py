@@ -17,13 +17,15 @@ from endcap.io.files import whole_file
 _HALF = ".half"
 
 
-def export(network: nn.Module, outputs: tuple[str, ...], path: Path, channels: int = 3) -> None:
+def export(
+    network: nn.Module, outputs: tuple[str, ...], path: Path, channels: int = 3, size_wh: tuple[int, int] = (128, 160)
+) -> None:
     """Weights are stored as 16-bit floats, under their PyTorch names."""
     graph_bytes = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, channels, 160, 128),),
+            (torch.zeros(1, channels, *size_wh[::-1]),),
             graph_bytes,  # type: ignore[arg-type]
             input_names=["pixels"],
             output_names=list(outputs),

@@ -1,6 +1,7 @@
 """The network that describes a pack cell by cell: its layers, its batches and its loss."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import cv2
 import numpy as np
@@ -32,7 +33,8 @@ class Features(nn.Module):
         regions = np.array([(x / 3, y / 4) for y in np.arange(0.5, 4) for x in np.arange(0.5, 3)])
         self.pooling = torch.tensor(np.exp(-np.square((regions[:, None] - CELL_XY) * (3, 4) / 0.8).sum(2))).float()
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def maps(self, pixels: Tensor) -> Tensor:
+        """Of a picture of any size."""
         _, at_4, at_8, early_16, at_16 = self.backbone(pixels)
         # ImageNet features half forget colour, which is often all that parts two flavours.
         colour = functional.avg_pool2d(pixels, 8)
@@ -41,7 +43,10 @@ class Features(nn.Module):
             self.from_16(torch.cat([early_16, at_16], 1)), scale_factor=2.0, mode="bilinear"
         )
         maps = (coarse + self.from_8(at_8) + self.from_4(at_4)) / 3 + self.from_colour(colour)
-        maps = maps + self.mix(maps)
+        return cast(Tensor, maps + self.mix(maps))
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        maps = self.maps(pixels)
         on_pack, telling = self.judge(maps).split(1, 1)
         weights = on_pack.detach().sigmoid() * (0.15 + telling.sigmoid())
         cells = functional.normalize(self.describe(maps)).flatten(2).transpose(1, 2)

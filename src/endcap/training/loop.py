@@ -53,6 +53,8 @@ def fit(network: nn.Module, loss: Loss, schedule: Schedule, checkpoint: Path, pr
                 weights.copy_(before[name].lerp_(weights, rates[name] * pace))
             for mean, weights in zip(average.parameters(), network.parameters(), strict=True):
                 mean.lerp_(weights, max(0.004, 8 / (step + 8)))
+            for kept, latest in zip(average.buffers(), network.buffers(), strict=True):
+                kept.copy_(latest)
         if (step + 1) % 100 == 0 or step + 1 == schedule.steps:
             with whole_file(checkpoint) as draft:
                 torch.save({"done": step + 1} | {k: v.state_dict() for k, v in parts.items()}, draft)  # type: ignore[attr-defined]
