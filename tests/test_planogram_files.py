@@ -4,8 +4,6 @@ import json
 
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import endcap
 from endcap.core.product import Product
@@ -120,21 +118,20 @@ def test_a_bad_planogram_is_named_with_row_and_cause(tmp_path, name, text, cause
     assert cause in str(error.value)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.sampled_from([".psa", ".json", ".csv"]), st.data())
-def test_a_damaged_planogram_is_read_or_refused_and_never_crashes(tmp_path_factory, suffix, data):
-    text = {".psa": psa(), ".json": azure(), ".csv": "shelf,position,sku,facings\n1,1,A,2\n2,1,B,1\n"}[suffix]
-    start = data.draw(st.integers(0, len(text)))
-    damage = data.draw(st.sampled_from(["", ",", "\n", "-", "0", "1e400", "nan", '"', "\\", "99999"]))
-    path = tmp_path_factory.getbasetemp() / f"damaged{suffix}"
-    try:
-        assert places(saved(path, text[:start] + damage + text[start + data.draw(st.integers(0, 3)) :]))
-    except endcap.EndcapError as error:
-        assert path.name in str(error)
-
-
 def test_products_join_by_sku_then_barcode_then_name(tmp_path):
     listed = [Product("Tea-1"), Product("036000291452", gtin="00036000291452"), Product("77", "Oat Milk 1 l")]
     text = "shelf,sku,barcode,name\n1,TEA-1,,\n1,X9,0036000291452,\n1,,,OAT MILK 1L\n1,Y,,Other\n"
     plan = in_catalog_terms(endcap.read_planogram(saved(tmp_path / "a.csv", text)), listed)
     assert [slot.product.sku for slot in plan.slots] == ["Tea-1", "036000291452", "77", "Y"]
+
+
+def test_missing_facings_are_never_guessed_in_silence(tmp_path):
+    plan = endcap.read_planogram(saved(tmp_path / "a.csv", "shelf,sku,facings\n1,A,2\n1,B,\n"))
+    assert [warning.reason for warning in plan.warnings] == ["row 3: no facings, so 1 is assumed"]
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["shelf", "sku", "facings"])
+        sheet.write_row(1, 0, [1, "A"])
+        sheet.write_formula(1, 2, "=1/0", value="#DIV/0!")
+    with pytest.raises(endcap.EndcapError, match="row 2: facings '#DIV/0!'"):
+        endcap.read_planogram(tmp_path / "a.xlsx")

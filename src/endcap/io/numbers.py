@@ -1,6 +1,8 @@
 """Numbers as they are typed in different countries."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from endcap.io.tables import Cell
@@ -35,8 +37,22 @@ def read_number(cell: Cell, column_mark: str | None = None) -> float:
     return float(digits.replace(group, "").replace(mark, "."))
 
 
+def logged_number(cell: str, commas_group: bool) -> float:
+    """A reading as an instrument or a spreadsheet writes it, or NaN. With both marks, the first parts thousands."""
+    bare = re.sub(r"[\s'\"\0]|g$", "", unicodedata.normalize("NFKC", cell)).replace("\u2212", "-")
+    bare = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", bare)
+    if "," in bare and "." in bare:
+        bare = bare.replace(min(",.", key=bare.index), "")
+    elif commas_group and re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", bare):
+        bare = bare.replace(",", "")
+    try:
+        return float(bare.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
 def _bare(text: str) -> str | None:
-    match = _DRESSED.fullmatch(re.sub(r"[\s'\u2019]", "", text))
+    match = _DRESSED.fullmatch(re.sub(r"[\s'\u2019]", "", unicodedata.normalize("NFKC", text)))
     return match[1] if match else None
 
 

@@ -17,8 +17,9 @@ from endcap.core.arrays import Array
 from endcap.core.errors import BadFileError
 from endcap.core.product import Problem
 from endcap.io.lines import lines_in
+from endcap.io.numbers import logged_number
 from endcap.io.tables import column_key
-from endcap.io.times import TimeReader, in_seconds
+from endcap.io.times import TimeReader, counts_days, in_seconds
 
 _TIME_COLUMNS = ("time", "times", "timestamp", "datetime", "t", "seconds", "epoch", "unixtime", "timems")
 _TITLE_ROWS, _MOST_WARNINGS, _MOST_WORDS = 50, 5, 6
@@ -109,6 +110,9 @@ class Series:
                 cause = "is not a time; write seconds, or a date like 2026-10-25T09:00:00+02:00"
                 self.skip(rows[at], f"{cells[self._time]!r} {cause}")
         table = np.ascontiguousarray((table if timed.all() else table[timed]).T)
+        if counts_days(table[0]):
+            advice = "format the column as a date and time, or write seconds"
+            raise BadFileError(self.path, f"{table[0, 0]:.5f} looks like a spreadsheet's count of days; {advice}")
         return Block(rows[timed], in_seconds(table[0]), table[1:])
 
     def _without_words(self, lines: list[str]) -> list[str]:
@@ -119,7 +123,7 @@ class Series:
         return lines
 
     def _new_number(self, cell: str) -> float:
-        number = _number(cell, "," if self._separator == "," else "")
+        number = logged_number(cell, commas_group=self._separator == ",")
         if math.isnan(number) and len(self._words) < _MOST_WORDS and re.fullmatch(r"([A-Za-z#/_]{3,})?", cell.strip()):
             self._words.add(cell.strip())
         return number
@@ -150,16 +154,3 @@ class Series:
 
 def _key(title: str) -> str:
     return column_key(re.sub(r"[(\[].*", "", title))
-
-
-def _number(cell: str, group: str) -> float:
-    """`group` is the mark that parts thousands in a cell that has both."""
-    bare = re.sub(r"[\s'\"\0]|g$", "", cell).replace("\u2212", "-")
-    if "," in bare and "." in bare:
-        bare = bare.replace(min(",.", key=bare.index), "")
-    elif group and re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", bare):
-        bare = bare.replace(",", "")
-    try:
-        return float(bare.replace(",", "."))
-    except ValueError:
-        return math.nan

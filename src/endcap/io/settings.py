@@ -25,7 +25,7 @@ Model = TypeVar("Model", bound=Settings)
 def read_settings(path: PathLike, model: type[Model]) -> Model:
     try:
         return model.model_validate(tomllib.loads(read_text(Path(path))))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadFileError(path, f"not TOML: {error}") from error
     except ValidationError as error:
         fault = error.errors()[0]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from charset_normalizer import CharsetMatch, from_bytes
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from endcap.core.errors import BadFileError
 from endcap.io.files import read_bytes, whole_text
@@ -110,7 +110,8 @@ def _grids(path: Path) -> Iterator[_Grid]:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         with CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path))) as book:
             for name in book.sheet_names:
-                yield book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                yield sheet.to_python(skip_empty_area=False, preserve_errors=True)
         return
     text = read_text(path)
     for separator in ",;\t|":
@@ -142,6 +143,8 @@ def column_key(title: object) -> str:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
+    if isinstance(value, CellError):
+        return value.value
     text = " ".join(re.sub("[\0\ufeff\u200b]", "", unicodedata.normalize("NFC", str(value))).split())
     # An apostrophe or ="..." is how people stop a spreadsheet from spoiling a code.
     return re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", r"\1", text)

@@ -1,6 +1,8 @@
 """Times as loggers write them: seconds, Unix milliseconds or ISO 8601."""
 
 import math
+import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import lru_cache
@@ -8,6 +10,9 @@ from functools import lru_cache
 import numpy as np
 
 from endcap.core.arrays import Array
+
+_DAY_FIRST = re.compile(r"^(\d\d)\.(\d\d)\.(\d{4})")
+"""With slashes the month may come first, and a day's log seldom shows which."""
 
 
 class TimeReader:
@@ -19,9 +24,10 @@ class TimeReader:
 
     def _read(self, cell: str) -> float:
         """NaN for what is not a time."""
-        text = cell.strip(" \t'\"\0\xa0").replace(",", ".")
+        text = unicodedata.normalize("NFKC", cell).strip(" \t'\"\0").replace(",", ".")
         with suppress(ValueError):
             return float(text)
+        text = _DAY_FIRST.sub(r"\3-\2-\1", text)
         try:
             moment = datetime.fromisoformat(text.replace("/", "-").replace(" UTC", "Z"))
         except ValueError:
@@ -29,6 +35,12 @@ class TimeReader:
         moment = moment.replace(tzinfo=moment.tzinfo or self._zone)
         self._latest = moment.replace(fold=moment.timestamp() < self._latest - 60).timestamp()
         return self._latest
+
+
+def counts_days(times: Array) -> bool:
+    """Whether they would be dates of this century, and as seconds would mean over a thousand readings in each."""
+    steps = np.diff(np.unique(times[:10_000]))
+    return len(steps) > 2 and bool(times[0] > 36_526 and times[0] < 73_051 and np.median(steps) < 0.0009)
 
 
 def in_seconds(times: Array) -> Array:

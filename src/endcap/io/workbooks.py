@@ -13,7 +13,18 @@ from endcap.core.errors import EndcapError
 from endcap.io.files import whole_file
 from endcap.io.tables import write_csv
 
-_MOST_ROWS = 1_000_000
+_MOST_ROWS, _MOST_LINKS = 1_000_000, 65_000
+
+
+@dataclass(frozen=True)
+class Link:
+    """To one of Endcap's own pages. A CSV file holds the address."""
+
+    text: str
+    url: str
+
+    def __str__(self) -> str:
+        return self.url
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ def write_workbook(path: Path, tables: Sequence[Table]) -> None:
             for start in range(0, max(len(table.rows), 1), _MOST_ROWS):
                 sheet = book.add_worksheet(f"{table.name} {start // _MOST_ROWS + 1}" if start else table.name)
                 sheet.add_write_handler(str, _as_text)
+                sheet.add_write_handler(Link, _as_link)
                 count, sample = min(len(table.rows) - start, _MOST_ROWS), table.rows[start : start + 200]
                 for column, title in enumerate(table.header):
                     width = max(len(str(row[column] or "")) for row in [table.header, *sample])
@@ -56,6 +68,12 @@ def write_workbook(path: Path, tables: Sequence[Table]) -> None:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from error
+
+
+def _as_link(sheet: Any, row: int, column: int, link: Link, style: object = None) -> int:
+    """Past Excel's limit on links, the address is text."""
+    clickable = row < _MOST_LINKS and sheet.write_url(row, column, link.url, string=link.text) == 0
+    return 0 if clickable else _as_text(sheet, row, column, link.url, style)
 
 
 def _as_text(sheet: Any, row: int, column: int, text: str, style: object = None) -> int:

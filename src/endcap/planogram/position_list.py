@@ -108,6 +108,11 @@ def _planogram(path: Path, name: str, rows: list[tuple[Row, Product, list[str]]]
                 raise ValueError(TOO_MANY)
         except ValueError as error:
             raise BadFileError(path, f"row {row.number}: {error}") from error
+    if any("facings" in row.cells for row, _, _ in rows):
+        rows = [
+            (row, p, [*faults, *["no facings, so 1 is assumed"] * ("facings" not in row.cells)])
+            for row, p, faults in rows
+        ]
     warnings = tuple(Problem(str(path), f"row {row.number}: {fault}") for row, _, faults in rows for fault in faults)
     plan = Planogram(name, tuple(_slots(blocks)), warnings, may_count_from_bottom=shelf_column == "shelf")
     return plan.upside_down() if shelf_column == "shelf_from_bottom" else plan
