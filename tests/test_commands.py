@@ -173,14 +173,14 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_an_audit_touches_neither_the_network_nor_pytorch(shelf, catalog, tmp_path):
+def test_an_audit_touches_neither_the_network_nor_a_library_that_is_slow_to_load(shelf, catalog, tmp_path):
     watched = """
 import sys
 outward = ("socket.connect", "socket.get", "urllib", "os.fork")
 sys.addaudithook(lambda event, _: event.startswith(outward) and print(event))
 import endcap
 endcap.write_results(endcap.audit(sys.argv[1], sys.argv[2]), sys.argv[3])
-print("torch" in sys.modules)
+print(*{"torch", "faiss", "pydantic", "scipy.sparse", "scipy.linalg", "scipy.special"} & set(sys.modules))
 """
     arguments = [save(tmp_path / "a.png", shelf.pixels), catalog.folder, tmp_path / "out"]
-    assert subprocess.check_output([sys.executable, "-c", watched, *arguments], text=True) == "False\n"
+    assert subprocess.check_output([sys.executable, "-c", watched, *arguments], text=True) == "\n"

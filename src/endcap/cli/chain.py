@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 import endcap
+from endcap.cli.serve import require_server
 
 cluster_option = click.option(
     "--cluster", metavar="ADDRESS", help="A Ray head's HOST:PORT, or local for this machine. Such a run can resume."
@@ -28,8 +28,7 @@ def opened_database(database: str | None, store: str | None) -> Iterator[Any]:
     if not database:
         yield None
         return
-    if find_spec("alembic") is None:
-        raise endcap.EndcapError('--database needs the server extra: pip install ".[server]"')
+    require_server()
     from endcap.store.database import Database
 
     with Database.at(database) as opened:
