@@ -1,7 +1,8 @@
 """Aligns what is planned along one shelf with what is there, so that one pack out of place is one fault."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,22 @@ class Planned:
     free: Array
     """Whether it is meant to be empty."""
 
+    @cached_property
+    def rows_by_sku(self) -> dict[str, Array]:
+        rows = defaultdict(list)
+        for row, stack in enumerate(self.skus):
+            for sku in stack:
+                rows[sku].append(row)
+        return {sku: np.array(some) for sku, some in rows.items()}
+
+    @cached_property
+    def heights(self) -> Array:
+        return np.array(list(map(len, self.skus)))
+
+    @cached_property
+    def lowest(self) -> Array:
+        return np.array([stack[0] for stack in self.skus], object)
+
 
 def align(planned: Planned, shelf: Shelf) -> list[tuple[range, Seen] | tuple[range]]:
     """From the left, each step with the planned stacks that it accounts for. A lone range has no place at all."""
@@ -39,10 +56,12 @@ def align(planned: Planned, shelf: Shelf) -> list[tuple[range, Seen] | tuple[ran
     counts = np.arange(len(skipped))
     totals, trail = skipped, []
     for step in steps:
-        options = totals[:, None] + _costs(step, planned)
-        taken = options.min(0)
+        if isinstance(step, tuple):
+            taken, starts = _with_stack(totals, step, planned)
+        else:
+            taken, starts = _with_stretch(totals, step, planned)
         best = np.minimum.accumulate(taken - skipped)
-        trail.append((options.argmin(0), np.maximum.accumulate(counts * (taken - skipped <= best + 1e-9))))
+        trail.append((starts, np.maximum.accumulate(counts * (taken - skipped <= best + 1e-9))))
         totals = best + skipped
 
     end, pairs = len(planned.skus), list[tuple[range, Seen] | tuple[range]]()
@@ -60,30 +79,39 @@ def _steps(shelf: Shelf) -> list[Seen]:
     return [*left, *(step for _, step in sorted(boxed, key=lambda pair: pair[0][0] + pair[0][2])), *right]
 
 
-def _costs(step: Seen, planned: Planned) -> Array:
-    """At [i, j], of the step standing for the planned stacks from i up to j."""
-    edges = np.append(0, np.cumsum(planned.widths))
-    number = np.arange(len(edges)) - np.arange(len(edges))[:, None]
-    if step is None:
-        costs = _OUT_OF_SIGHT * (number > 0) + _FURTHER_OUT * number
-    elif isinstance(step, tuple):
-        here = {sku for stack in planned.skus for sku in stack}
-        fits = [_misfit(skus, known, step, here) for skus, known in zip(planned.skus, planned.checkable, strict=True)]
-        extra = (_EXTRA_OF_OURS if step[0].sku in here else _EXTRA) if step[0].is_sure else 2 * _DOUBTFUL
-        costs = np.where(
-            number == 1, np.append(0, np.where(planned.free, np.inf, fits)), np.where(number, np.inf, extra)
-        )
+def _with_stack(totals: Array, stack: Stack, planned: Planned) -> tuple[Array, Array]:
+    """For each j, the least cost of the plan up to j if this step ends there, and where the step then starts."""
+    first, here = stack[0], planned.rows_by_sku
+    if first.sku is None or not first.is_sure:
+        misfits = np.where(planned.checkable, _UNNAMED, 0.1)
     else:
-        spare = np.abs(edges - edges[:, None] - (step.box[2] - step.box[0])) / np.median(planned.widths)
-        packs = np.append(0, np.cumsum(~planned.free))
-        costs = _MISFIT * spare + (_IN_A_GAP if isinstance(step, Gap) else _OUT_OF_SIGHT) * (packs - packs[:, None])
-    return np.where(number < 0, np.inf, costs)
+        misfits = np.where(planned.checkable, *((_SWAPPED, _EXTRA_OF_OURS) if first.sku in here else [_STRANGER] * 2))
+    # A stack fits as well as its best pack, and a little better at the right height.
+    possible = {sku for f in stack for sku in (f.sku, *f.candidates, *dict(f.chances)) if sku and f.could_be(sku)}
+    for rows in (here[sku] for sku in possible & here.keys()):
+        misfits[rows] = 0.02 * (planned.heights[rows] != len(stack)) + 0.05 * (planned.lowest[rows] != first.sku)
+    placed = np.append(np.inf, totals[:-1] + np.where(planned.free, np.inf, misfits))
+    extra = totals + ((_EXTRA_OF_OURS if first.sku in here else _EXTRA) if first.is_sure else 2 * _DOUBTFUL)
+    return np.minimum(placed, extra), np.arange(len(totals)) - (placed <= extra)
 
 
-def _misfit(skus: Sequence[str], checkable: bool, stack: Stack, planned_here: set[str]) -> float:
-    """A stack fits as well as its best pack, and a little better at the right height."""
-    if any(facing.could_be(sku) for facing in stack for sku in skus):
-        return 0.02 * (len(skus) != len(stack)) + 0.05 * (skus[0] != stack[0].sku)
-    if stack[0].sku is None or not stack[0].is_sure:
-        return _UNNAMED if checkable else 0.1
-    return _STRANGER if stack[0].sku not in planned_here else _SWAPPED if checkable else _EXTRA_OF_OURS
+def _with_stretch(totals: Array, step: Gap | Stretch | None, planned: Planned) -> tuple[Array, Array]:
+    """The same, for a step that may stand for any number of stacks. Each cost is linear from a few stacks back."""
+    ends = np.arange(len(totals))
+    edges, packs = np.append(0, np.cumsum(planned.widths)), np.append(0, np.cumsum(~planned.free))
+    if step is None:
+        slopes, far = _FURTHER_OUT * ends, ends - 1
+    else:
+        width, misfit = step.box[2] - step.box[0], _MISFIT / np.median(planned.widths)
+        filled = (_IN_A_GAP if isinstance(step, Gap) else _OUT_OF_SIGHT) * packs
+        slopes, far = misfit * edges + filled, np.searchsorted(edges, edges - width, "right") - 1
+    lowest = np.minimum.accumulate(totals - slopes)
+    cheapest = np.maximum.accumulate(ends * (np.diff(lowest, prepend=np.inf) < 0))
+    near = ends - np.arange((ends - far).max())[::-1, None]
+    starts = np.vstack([cheapest[far.clip(0)], near.clip(0)])
+    if step is None:
+        costs = _OUT_OF_SIGHT * (ends > starts) + _FURTHER_OUT * (ends - starts)
+    else:
+        costs = misfit * np.abs(edges - edges[starts] - width) + filled - filled[starts]
+    options = totals[starts] + costs
+    return options.min(0), starts[options.argmin(0), ends]
