@@ -60,11 +60,12 @@ def serve(data: Path | None, database: str | None, demo: bool, **settings: Any) 
     with _open(data or (Path("endcap-demo-data") if demo else None), database) as opened:
         from endcap.web.service import serve as run
 
-        if demo:
-            from endcap.synthetic.store_demo import fill_demo
+        if not demo:
+            return run(opened, **settings)
+        from endcap.synthetic.store_demo import demo_running
 
-            fill_demo(opened, progress)
-        run(opened, **settings)
+        with demo_running(opened, progress):
+            run(opened, **settings)
 
 
 @click.command()

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, DateTime, Dialect, ForeignKey, Integer, MetaData, TypeDecorator
+from sqlalchemy import JSON, BigInteger, Column, DateTime, Dialect, ForeignKey, Integer, MetaData, TypeDecorator
+
+from endcap.core.boxes import Box
 
 metadata = MetaData(
     naming_convention={
@@ -26,6 +28,13 @@ class UtcTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+
+
+class StoredBox(TypeDecorator[Box]):
+    impl, cache_ok = JSON(none_as_null=True), True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Box | None:
+        return tuple(value) if value else None
 
 
 def now() -> datetime:

@@ -15,7 +15,7 @@ from endcap.core.facing import Facing
 from endcap.core.product import Product
 from endcap.io.audit_json import FORMAT_VERSION
 from endcap.planogram.shares import measured, nearest_skus
-from endcap.reports.pictures import discreet_photo
+from endcap.store.blurring import shelves_alone
 from endcap.store.database import Database
 from endcap.store.groups import Sample, join_group, recognised
 from endcap.store.pictures import as_stored, cropped
@@ -50,6 +50,7 @@ class _Entry:
     file: str
     look: object
     """The same for packs with no name that look the same."""
+    is_ambiguous: bool
     values: dict[str, Any]
 
 
@@ -63,11 +64,15 @@ class Draft:
         self._pictures: dict[str, dict[str, bytes]] = {}
         self._samples: list[tuple[_Entry, Sample]] = []
         for photo in audit.photos:
-            pixels, own = discreet_photo(photo), [entry for entry in clearest.values() if entry.file == photo.file]
+            pixels, own = shelves_alone(photo), [entry for entry in clearest.values() if entry.file == photo.file]
             self._pictures[photo.file] = as_stored(pixels)
             with database.reading() as connection:
                 crops = [cropped(pixels, entry.values["box"], photo.width) for entry in own]
-                self._samples += zip(own, recognised(connection, crops) if own else [], strict=True)
+                self._samples += zip(
+                    own,
+                    recognised(connection, crops, [entry.is_ambiguous for entry in own]) if own else [],
+                    strict=True,
+                )
 
     def save(self, connection: Connection, audit_id: int) -> None:
         connection.execute(results.insert().values(audit_id=audit_id, audit_json=packed(self.audit)))
@@ -98,9 +103,8 @@ def _entries(audit: Audit, bay: Bay, part: int) -> list[_Entry]:
         values["candidates"] = facing.candidates or [sku for sku, _ in facing.chances if sku != facing.sku][:3]
         values |= {"part": part, "bay_box": facing.box, "box": box, "found_sku": facing.sku, "near_sku": near}
         values |= {"length_mm": bay.mm_per_pixel and bay.mm_per_pixel * length, "kin_sku": _kin(facing, products)}
-        # Packs that could be the same two sisters may still be one of each, so only a shelf's run goes together.
-        doubt = (part, facing.shelf, facing.candidates) if facing.candidates else None
-        entries.append(_Entry(file, facing.group or doubt, values))
+        # Two packs that could be the same two sisters may be one of each.
+        entries.append(_Entry(file, object() if facing.candidates else facing.group, bool(facing.candidates), values))
     return entries
 
 

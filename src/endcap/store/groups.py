@@ -13,7 +13,7 @@ from endcap.store.columns import now
 from endcap.store.pictures import decoded
 from endcap.store.schema import look_groups
 
-_SAME_LOOK = 0.78
+_SAME_LOOK, _SAME_SISTER = 0.78, 0.93
 _REMEMBERED, _COMPARED, _NEAR = 3000, 2, 0.6
 
 
@@ -27,7 +27,7 @@ class Sample:
     """The stored group that it belongs to, if any."""
 
 
-def recognised(connection: Connection, crops: list[Pixels]) -> list[Sample]:
+def recognised(connection: Connection, crops: list[Pixels], are_ambiguous: list[bool]) -> list[Sample]:
     crops = [fitted(crop) for crop in crops]
     looks = describe(crops)
     recent = select(look_groups.c.id, look_groups.c.vector).order_by(look_groups.c.last_seen.desc()).limit(_REMEMBERED)
@@ -38,7 +38,11 @@ def recognised(connection: Connection, crops: list[Pixels]) -> list[Sample]:
         ids = [known[n].id for n in np.argsort(-nearness)[:_COMPARED] if nearness[n] > _NEAR]
         near = connection.execute(select(look_groups.c.id, look_groups.c.crop).where(look_groups.c.id.in_(ids))).all()
         scores = match_scores(looks[row : row + 1], describe([decoded(one.crop) for one in near])) if near else [0]
-        found = near[int(np.argmax(scores))].id if max(scores) >= _SAME_LOOK else None
+        found = (
+            near[int(np.argmax(scores))].id
+            if max(scores) >= (_SAME_SISTER if are_ambiguous[row] else _SAME_LOOK)
+            else None
+        )
         samples.append(Sample(crops[row], looks.vectors[row], found))
     return samples
 

@@ -17,7 +17,7 @@ from endcap.store.database import NotFoundError
 from endcap.store.schema import audits, photos, pictures
 from endcap.store.stores import Store
 
-_STORED_SIDE, _PREVIEW_SIDE, _CROP_SIDE = 4096, 1600, 360
+_STORED_SIDE, _PREVIEW_SIDE, _CROP_SIDE = 4096, 1600, 440
 _SHARP_ENOUGH, _OUTSIDE = 100, (237, 241, 239)
 _MOST_BYTES, _MOST_PIXELS = 60_000_000, 70_000_000
 _PACK_SHOT_PIXELS = 120_000
@@ -57,7 +57,12 @@ def cropped(pixels: Pixels, box: Sequence[float], width: int) -> Pixels:
 
 
 def photo_jpeg(
-    connection: Connection, store: Store, photo_id: int, box: Sequence[float] | None = None, whole: bool = False
+    connection: Connection,
+    store: Store,
+    photo_id: int,
+    box: Sequence[float] | None = None,
+    whole: bool = False,
+    small: bool = False,
 ) -> bytes:
     """The preview, the whole stored photo, or a crop."""
     query = select(photos).join(audits).where(photos.c.id == photo_id, audits.c.store_id == store.id)
@@ -65,6 +70,8 @@ def photo_jpeg(
         raise NotFoundError("there is no such photo")
     if box:
         whole = max(box[2] - box[0], box[3] - box[1]) * _PREVIEW_SIDE < _SHARP_ENOUGH * max(photo.width, photo.height)
+    elif small:
+        box = 0, 0, photo.width, photo.height
     column = pictures.c.jpeg if whole else pictures.c.preview
     if (jpeg := connection.scalar(select(column).where(pictures.c.photo_id == photo_id))) is None:
         raise NotFoundError("that photo is no longer kept")

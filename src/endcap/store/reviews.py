@@ -111,8 +111,8 @@ def _view_of(connection: Connection, rows: Sequence[Row[Any]]) -> dict[str, obje
 def _apply(connection: Connection, correction_id: int) -> None:
     """Each of its facings takes the newest name that stands, or else the one that was found."""
     touched = facings.c.id.in_(select(corrected.c.facing_id).where(corrected.c.correction_id == correction_id))
-    standing = select(corrections.c.sku).join(corrected).where(corrected.c.facing_id == facings.c.id)
-    standing = standing.where(corrections.c.undone_at.is_(None))
+    standing = select(corrections.c.sku).select_from(corrections.join(corrected)).correlate(facings)
+    standing = standing.where(corrected.c.facing_id == facings.c.id, corrections.c.undone_at.is_(None))
     newest = standing.order_by(corrections.c.id.desc()).limit(1).scalar_subquery()
     connection.execute(facings.update().where(touched).values(sku=facings.c.found_sku, is_reviewed=False))
     connection.execute(facings.update().where(touched, standing.exists()).values(sku=newest, is_reviewed=True))

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Date, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from endcap.store.columns import UtcTime, key, link, metadata, needed, owner
+from endcap.store.columns import StoredBox, UtcTime, key, link, metadata, needed, owner
 
 
 def _table(name: str, *parts: Any) -> Table:
@@ -117,9 +117,9 @@ facings = _table(
     "facings",
     owner("audit_id", "audits", index=True),
     needed("part", Integer),  # Which of the audit's joined pictures, from 1.
-    needed("bay_box", JSON),
+    needed("bay_box", StoredBox),
     owner("photo_id", "photos", index=True),
-    needed("box", JSON),
+    needed("box", StoredBox),
     Column("shelf", Integer),
     Column("position", Integer),
     Column("length_mm", Float),
@@ -159,7 +159,7 @@ def _place() -> list[Column[Any]]:
         Column("sku", Text),
         Column("lost_sales", Float),  # A week's.
         link("photo_id", "photos", index=True),
-        Column("box", JSON),
+        Column("box", StoredBox),
     ]
 
 
@@ -174,7 +174,7 @@ gaps = _table(
     Column("outcome", Text),
     link("audit_id", "audits", index=True),  # The last to see it.
     Column("part", Integer),
-    Column("bay_box", JSON),
+    Column("bay_box", StoredBox),
     Index(None, "store_id", "closed_at"),
 )
 fixes = _table(

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
+from pydantic import PlainSerializer
 from sqlalchemy import Connection, Row, Select, func, select
 
 from endcap.core.boxes import Box
@@ -20,6 +21,12 @@ _FACINGS = select(facings, PRODUCT).select_from(
 )
 
 
+Figure = Annotated[
+    Ratio, PlainSerializer(lambda ratio: vars(ratio), dict[Literal["numerator", "denominator", "value"], float | None])
+]
+"""Left alone, the API would leave out its value."""
+
+
 @dataclass(frozen=True)
 class AuditSummary:
     id: int
@@ -34,10 +41,12 @@ class AuditSummary:
     facings: int | None
     unnamed: int | None
     to_fix: int
+    photo_id: int | None
+    """Its first."""
     planogram: str | None
-    availability: Ratio
-    compliance: Ratio
-    coverage: Ratio
+    availability: Figure
+    compliance: Figure
+    coverage: Figure
 
 
 @dataclass(frozen=True)
@@ -100,7 +109,8 @@ def records(kind: type[Record], connection: Connection, query: Select[Any]) -> l
 def audits_of(connection: Connection, store: Store, *which: Any, limit: int | None = None) -> list[AuditSummary]:
     """Newest first."""
     undone = select(func.count()).where(fixes.c.audit_id == audits.c.id, fixes.c.done_at.is_(None))
-    query = select(audits, bays.c.name.label("bay"), undone.scalar_subquery().label("to_fix")).join(bays)
+    first = select(func.min(photos.c.id)).where(photos.c.audit_id == audits.c.id).scalar_subquery().label("photo_id")
+    query = select(audits, bays.c.name.label("bay"), undone.scalar_subquery().label("to_fix"), first).join(bays)
     query = query.where(audits.c.store_id == store.id, *which).order_by(audits.c.id.desc()).limit(limit)
     return [_summary(row) for row in connection.execute(query)]
 

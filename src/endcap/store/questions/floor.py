@@ -15,7 +15,7 @@ from endcap.core.facing import Facing
 from endcap.shelf.directions import directions
 from endcap.shelf.finding import skus_for
 from endcap.store.catalog import products_by_sku
-from endcap.store.questions.audits import PRODUCT, records
+from endcap.store.questions.audits import PRODUCT, Figure, records
 from endcap.store.schema import audits, bays, facings, gaps, photos, products
 from endcap.store.stores import Store, monday_of
 
@@ -52,9 +52,9 @@ class Period:
 
     start: date
     audits: int
-    availability: Ratio
-    compliance: Ratio
-    coverage: Ratio
+    availability: Figure
+    compliance: Figure
+    coverage: Figure
     gaps_opened: int | None
     """None with no audit."""
     gaps_refilled: int
@@ -111,11 +111,13 @@ def trend(connection: Connection, store: Store, days: int, step: int = 1, bay_id
             opened[n] += 1
         if outcome in ("refilled", "ticked") and (n := (store.day_of(closed) - first).days // step) < len(starts):
             refills[n].append((closed - seen).total_seconds())
-    return [
-        Period(start, count, Ratio(present, listed), Ratio(correct, checked), Ratio(checked, planned),
-               new if count else None, len(spans), median(spans) if spans else None)
-        for start, (count, present, listed, correct, checked, planned), new, spans in zip(starts, sums, opened, refills, strict=True)
-    ]  # fmt: skip
+    return [_period(*parts) for parts in zip(starts, sums, opened, refills, strict=True)]
+
+
+def _period(start: date, sums: list[int], opened: int, refills: list[float]) -> Period:
+    count, present, listed, correct, checked, planned = sums
+    ratios = Ratio(present, listed), Ratio(correct, checked), Ratio(checked, planned)
+    return Period(start, count, *ratios, opened if count else None, len(refills), median(refills) if refills else None)
 
 
 def where_is(connection: Connection, store: Store, query: str) -> tuple[list[Whereabouts], list[StoredGap]]:
@@ -145,8 +147,8 @@ class Standing:
     """By each bay's latest audit."""
 
     bays: int
-    availability: Ratio
-    compliance: Ratio
+    availability: Figure
+    compliance: Figure
     audited_at: datetime | None
     gaps: int
     lost_sales: float | None

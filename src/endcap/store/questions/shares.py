@@ -10,12 +10,12 @@ from sqlalchemy import Connection, func, select
 
 from endcap.core.boxes import Box
 from endcap.core.compliance import Ratio
-from endcap.store.questions.audits import PRODUCT, records
+from endcap.store.questions.audits import PRODUCT, Figure, records
 from endcap.store.schema import audits, bays, brand_shares, facings, products, stores
 from endcap.store.stores import Store
 from endcap.store.tallies import BRAND, CATEGORY, NAMED_FACINGS
 
-Split = Literal["week", "store", "both"]
+Split = Literal["week", "store"]
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class BrandShare:
     brand: str
     week: date | None
     store: str | None
-    facings: Ratio
-    length: Ratio | None
+    facings: Figure
+    length: Figure | None
     """In millimetres. None unless every audit in it has a scale, which products' heights give."""
 
 
@@ -56,9 +56,9 @@ def brand_shares_of(
 ) -> list[BrandShare]:
     """Summed over the weeks or the stores that it is not split by. With no category, each in turn."""
     table, keys = brand_shares.c, {store.id: store.key for store in among}
-    parts = [table[name] for name in {"week": ["week"], "store": ["store_id"], "both": ["week", "store_id"]}[split]]
+    part = table.week if split == "week" else table.store_id
     sums = func.sum(table.facings), func.sum(table.length_mm), func.count() - func.count(table.length_mm)
-    query = select(table.category, table.brand, *parts, *sums).group_by(table.category, *parts, table.brand)
+    query = select(table.category, table.brand, part, *sums).group_by(table.category, part, table.brand)
     query = query.where(table.week.in_(weeks), table.store_id.in_(keys))
     wholes: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
     rows = []

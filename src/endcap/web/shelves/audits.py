@@ -71,6 +71,9 @@ def photo(
     photo_id: RowId,
     box: Annotated[str | None, Query(pattern=r"^(-?[0-9]{1,6},){3}-?[0-9]{1,6}$")] = None,
     whole: bool = False,
+    small: bool = False,
 ) -> Response:
     with database.reading() as connection:
-        return picture(photo_jpeg(connection, store, photo_id, list(map(int, box.split(","))) if box else None, whole))
+        return picture(
+            photo_jpeg(connection, store, photo_id, list(map(int, box.split(","))) if box else None, whole, small)
+        )

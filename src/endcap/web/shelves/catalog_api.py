@@ -91,4 +91,4 @@ def delete_correction(database: Db, _: Chief, correction_id: RowId) -> None:
 def get_share(database: Db, store: Readable, weeks: Weeks = 8) -> list[BrandShare]:
     """By category, week and brand."""
     with database.reading() as connection:
-        return brand_shares_of(connection, [store], last_weeks(store, weeks), None, "both")
+        return brand_shares_of(connection, [store], last_weeks(store, weeks), None, "week")

@@ -3,17 +3,14 @@
 from collections import Counter
 from datetime import date, timedelta
 from typing import Annotated, Literal
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
-from endcap.io.workbooks import Table
-from endcap.store.questions.floor import gaps_of, trend
 from endcap.store.questions.shares import brand_shares_of, categories, crops_behind
 from endcap.store.stores import Store, monday_of
 from endcap.web.access import Db, Readable, Start, Visible
 from endcap.web.charts import Chart
-from endcap.web.pages import download, home_of, page
+from endcap.web.pages import page
 from endcap.web.shelves.floor import Words
 
 router = APIRouter(prefix="/stores/{store}", include_in_schema=False)
@@ -85,53 +82,3 @@ def crops_page(
     return page(
         request, "shelves/crops.html", crops=crops, shares=shares, start=start, most=_CROPS, names=names, **choices
     )
-
-
-@router.get("/export.xlsx")
-def export(
-    request: Request, database: Db, store: Readable, visible: Visible, view: View = "here", weeks: Weeks = 8
-) -> Response:
-    among = {one.key: one for one in ([store] if view == "here" else visible)}
-    with database.reading() as connection:
-        shares = brand_shares_of(connection, list(among.values()), last_weeks(store, weeks), None, "both")
-        periods = [(one, period) for one in among.values() for period in trend(connection, one, 7 * weeks - 6, 7)]
-        gaps = [(one, gap) for one in among.values() for gap in gaps_of(connection, one)]
-    site, share_rows = str(request.base_url).rstrip("/"), []
-    for row in shares:
-        own, query = among[row.store or ""], urlencode({"week": row.week, "category": row.category, "brand": row.brand})
-        length = vars(row.length).values() if row.length else [None] * 3
-        about = own.name, str(row.week), row.category or "(not known)", row.brand or "(not known)"
-        share_rows.append([*about, *vars(row.facings).values(), *length, f"{site}{home_of(own)}/share/crops?{query}"])
-    tables = {
-        "Share": (
-            "store week category brand facings all_facings share_of_facings length_mm all_length_mm share_of_length crops",
-            share_rows,
-        ),
-        "Weeks": (
-            "store week audits products_present products_checked share_available facings_right facings_checked "
-            "share_compliant share_checked new_gaps",
-            [
-                [
-                    one.name,
-                    str(p.start),
-                    p.audits,
-                    *vars(p.availability).values(),
-                    *vars(p.compliance).values(),
-                    p.coverage.value,
-                    p.gaps_opened,
-                ]
-                for one, p in periods
-                if p.audits
-            ],
-        ),
-        "Open gaps": (
-            "store aisle bay shelf position sku product facings first_seen lost_sales_a_week",
-            [
-                [one.name, g.aisle, g.bay, g.shelf, g.position, g.sku, g.product, g.facings, seen, g.lost_sales]
-                for one, g in gaps
-                for seen in [g.first_seen.astimezone(one.zone).isoformat(" ", "minutes")]
-            ],
-        ),
-    }
-    sheets = [Table(name, header.split(), rows) for name, (header, rows) in tables.items()]
-    return download(f"shelves-{store.key if view == 'here' else 'all'}-{store.day_of()}.xlsx", sheets)
