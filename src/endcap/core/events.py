@@ -1,12 +1,15 @@
 """What sensors tell the store. An id makes a retry harmless, and a higher revision corrects an event."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from endcap.core.baskets import Kind, Sensor
+from endcap.core.errors import EndcapError
 
 MOST_EVENTS, GRID = 10_000, 32
 """In a batch; and the rows, as well as the columns, into which a heat map cuts the picture."""
@@ -172,6 +175,18 @@ class Batch(_Strict):
 class Receipt(BaseModel):
     stored: int
     repeated: int
+
+
+@contextmanager
+def storable() -> Iterator[None]:
+    """Around the making of events from a user's own names and times."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"][:1] in (("time",), ("until",)):
+            raise EndcapError("the store needs dates or Unix times, not seconds from the start") from error
+        raise EndcapError(f"the store cannot take {fault['input']!r:.60}: {fault['msg']}") from error
 
 
 def key_of(*parts: object) -> str:

@@ -59,12 +59,14 @@ class LiveCamera:
 
     def _close(self, track: int, recording: Recording, look: Array | None, whole: bool) -> Iterator[Event]:
         own, events = self._open.pop(track, _Open()), self._events
-        if not len(rows := Tracks.joined(own.rows)) or staff_among(own.reaches):
+        if not len(rows := Tracks.joined(own.rows)):
             return
         if whole:
             yield from self._shoppers.part(events, rows, look)
         key = self._key(track)
         yield from (told.model_copy(update={"shopper": key, "revision": 1}) for told in own.told if told.shopper != key)
+        if staff_among(own.reaches):
+            return
         crossings, visits = count(rows, recording, events.camera)
         yield from events.crossings(crossings, self._key)
         yield from events.visits(visits, self._key)

@@ -40,7 +40,7 @@ class Filming:
 
     def run(self, buffer: Buffer, shoppers: Shoppers, view: View, stop: threading.Event) -> None:
         self._following = following = follow(self.source, self.camera, appearance=self.appearance)
-        run, live = self._run(buffer), None
+        run, live, began = self._run(buffer), None, time.time()
 
         def recording() -> Recording:
             return replace(following.recording, start=run.start)
@@ -57,7 +57,7 @@ class Filming:
                     run.start = following.recording.start or run.start
                     events = CameraEvents(self.name, self.camera, run.key, run.start)
                     live = LiveCamera(events, shoppers, self.weighed)
-                early_s = 0 if is_live_source(self.source) else run.start + step.time_s - time.time()
+                early_s = 0 if is_live_source(self.source) else began + step.time_s - time.time()
                 tell(step)
                 if stop.wait(max(0, early_s)):
                     break

@@ -45,7 +45,7 @@ class LoadCells:
         return Payloads(self.feed.name, self.feed.topic, self.layout, self.calibration)
 
     def run(self, buffer: Buffer, view: View, stop: threading.Event) -> None:
-        shelf, pacer = _DurableShelf(self, buffer, view), Pacer(_LOOK_S, _LOOK_SHARE)
+        shelf, pacer = DurableShelf(self, buffer, view), Pacer(_LOOK_S, _LOOK_SHARE)
         with self.subscription(shelf.saved.client_id) as subscription:
             while not stop.is_set():
                 shelf.note(messages := subscription.take(_LOOK_S / 3))
@@ -54,7 +54,7 @@ class LoadCells:
         shelf.look(last=True)
 
 
-class _DurableShelf:
+class DurableShelf:
     def __init__(self, cells: LoadCells, buffer: Buffer, view: View) -> None:
         self._name, self._buffer = cells.feed.name, buffer
         self._begin = partial(LiveShelf, cells.layout, cells.events, view=view)

@@ -5,6 +5,7 @@ import logging
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC
 from statistics import median
 
@@ -53,8 +54,13 @@ class Payloads:
     def _stated(self, fields: dict[str, object], arrived: float) -> float | None:
         if (given := next((fields.pop(key) for key in _TIMES if key in fields), None)) is None:
             return None
-        if _EARLIEST < (time := float(in_seconds(np.array(self._clock.read(str(given)))))) < arrived + _MOST_AHEAD_S:
-            return time
+        with suppress(ValueError, OverflowError):
+            if (
+                _EARLIEST
+                < (time := float(in_seconds(np.array(self._clock.read(str(given))))))
+                < arrived + _MOST_AHEAD_S
+            ):
+                return time
         self._warn("a reading's time is not a date, so the time of its arrival is used")
         return None
 

@@ -2,9 +2,11 @@
 
 import logging
 import threading
+from bisect import bisect
 from collections.abc import Sequence
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from itertools import accumulate
 from urllib.parse import quote, urlsplit
 
 from pydantic import ValidationError
@@ -16,6 +18,7 @@ from endcap.edge.config import Site
 from endcap.io.streams import without_secrets
 
 _AT_ONCE, _TIMEOUT_S, _FIRST_WAIT_S, _LONGEST_WAIT_S = 500, 30.0, 0.25, 5.0
+_MOST_LETTERS = 4_000_000
 _log = logging.getLogger(__name__)
 
 
@@ -39,6 +42,7 @@ def post(site: Site, events: Sequence[str]) -> None:
 
 def send_all(site: Site, buffer: Buffer) -> None:
     while waiting := buffer.oldest(_AT_ONCE):
+        del waiting[max(1, bisect(list(accumulate(len(body) for _, body in waiting)), _MOST_LETTERS)) :]
         post(site, [body for _, body in waiting])
         buffer.remove_through(waiting[-1][0])
 

@@ -1,13 +1,15 @@
 """Reads store.toml and every file that it names, so that a mistake shows before anything starts."""
 
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from endcap.baskets.places import Places
+from endcap.baskets.as_events import WallEvents
 from endcap.core.errors import BadFileError, EndcapError
-from endcap.core.events import key_of
+from endcap.core.events import key_of, storable
+from endcap.core.tracks import Span
 from endcap.edge.config import ShelfFeed, Site
 from endcap.edge.filming import Filming
 from endcap.edge.load_cells import LoadCells
@@ -39,17 +41,19 @@ class Sensors:
         return text.replace(site.token, "***") if site.token else text
 
 
+@storable()
 def read_sensors(config: PathLike) -> Sensors:
     """Files are looked for beside it."""
     site, folder, cameras = read_settings(config, Site), Path(config).parent, {}
     for feed in site.cameras:
-        is_address = is_live_source(feed.source) or "://" in feed.source
+        source = feed.source if is_live_source(feed.source) else str(folder / feed.source)
+        if not (is_live_source(source) or Path(source).exists()):  # It is not quoted, as it may hold a password.
+            raise BadFileError(
+                config, f"the source of camera {feed.name!r} is no stream that Endcap reads, and no file"
+            )
         camera = camera_from(feed.camera and folder / feed.camera)
-        Places(camera)
-        appearance = bool(site.journeys and site.journeys.appearance)
-        cameras[feed.name] = Filming(
-            feed.name, feed.source if is_address else str(folder / feed.source), camera, appearance
-        )
+        WallEvents(CameraEvents(feed.name, camera, "trial", time.time())).coverage(Span(0, 0))
+        cameras[feed.name] = Filming(feed.name, source, camera, bool(site.journeys and site.journeys.appearance))
     if site.journeys and (unknown := site.journeys.unknown_names({n: own.camera for n, own in cameras.items()})):
         raise BadFileError(config, f"journeys: {unknown[0]!r} is no camera, camera/zone or camera/line")
     shelves = {}
@@ -68,4 +72,6 @@ def _load_cells(feed: ShelfFeed, folder: Path, camera: Camera | None) -> LoadCel
         raise BadFileError(folder / feed.calibration, "names no cells, so live readings cannot be matched to it")
     seen = camera and CameraEvents(feed.camera or "", camera, "", 0)
     events = ShelfEvents(feed.name, layout, key_of(feed.name), seen and seen.only_zone, seen.categories if seen else {})
+    for bin in layout.bins:
+        events.stock(bin.id, time.time(), bin.count, "ok")
     return LoadCells(feed, layout, calibration, events)

@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from pydantic import BaseModel
 
 from endcap.baskets.shelf import SmartShelf
 from endcap.core.baskets import Baskets, Sensor, ShelfEvent
-from endcap.core.events import ActionEvent, Event, Withdrawal, key_of
+from endcap.core.events import ActionEvent, Event, Withdrawal
 from endcap.core.scales import WeightChange
 from endcap.core.tracks import Span, Tracks
 from endcap.edge.buffer import Reading
@@ -53,6 +54,7 @@ class LiveShelf:
         self._known = {change.bin: change.end for change in memory.changes}
         self.latest, self._stock = dict[str, float](), dict[str, tuple[int | None, Sensor]]()
         self._looked: object = None
+        self._stocked = 0.0
 
     def add(self, readings: Iterable[Reading]) -> None:
         by_bin = defaultdict[str, dict[float, float]](dict)
@@ -79,7 +81,7 @@ class LiveShelf:
         sensors = {spot.bin: spot.sensor for spot in baskets.hot_spots}
         sensors |= {log.bin: "ok" for log in logs if sensors[log.bin] == "gaps"}
         sensors |= {log.bin: "no_data" for log in logs if log.silences and log.silences[-1].end == span.end}
-        news = [*self._corrections(baskets), *self._stock_news(span.end, sensors)]
+        news = [*self._corrections(baskets), *self._stock_news(sensors)]
         if heartbeat:
             news += self._renamings()
             news += self._events.coverage(Span(max(span.start, self.memory.covered), span.end), logs, sensors)
@@ -126,14 +128,15 @@ class LiveShelf:
                 self.memory.taken[bin.id] += sign * (told.event.units or 0)
         return Withdrawal(**event.model_dump(include={"id", "revision", "time", "source"})) if new.withdrawn else event
 
-    def _stock_news(self, time: float, sensors: dict[str, Sensor]) -> Iterator[Event]:
+    def _stock_news(self, sensors: dict[str, Sensor]) -> Iterator[Event]:
+        """By this computer's clock, since the newest wins and the scales' clock may be set back."""
         for id, bin in self._bins.items():
             known = bin.count is not None and bin.unit_grams and sensors[id] == "ok"
             state = (bin.count or 0) - self.memory.taken[id] if known else None, sensors[id]
             if self._stock.get(id) != state:
                 self._stock[id] = state
-                event = self._events.stock(id, time, *state)
-                yield event.model_copy(update={"id": f"{event.id}-{key_of(state)[:6]}"})
+                self._stocked = max(datetime.now().timestamp(), self._stocked + 0.002)
+                yield self._events.stock(id, self._stocked, *state)
 
     def _close(self, now: float) -> None:
         memory = self.memory

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
@@ -30,11 +31,12 @@ class Subscription:
 
     def __init__(self, broker: str, topic: str, client_id: str = "") -> None:
         try:
-            from paho.mqtt.client import Client
+            from paho.mqtt.client import Client, topic_matches_sub
             from paho.mqtt.enums import CallbackAPIVersion
         except ImportError as error:
             raise EndcapError('load cells over MQTT need the mqtt extra: pip install ".[mqtt]"') from error
         self.name, self._topic, url = without_secrets(broker), topic, urlsplit(broker)
+        self._wanted = partial(topic_matches_sub, topic)
         self.fault: str | None = None
         self._waiting = queue.Queue[Message](_MOST_WAITING)
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, not client_id, manual_ack=True)
@@ -72,7 +74,8 @@ class Subscription:
             client.subscribe(self._topic, qos=1)
 
     def _arrived(self, client: Any, _: object, message: Any) -> None:
-        if message.retain:  # An old reading, which would pass for a new one.
+        # A retained reading would pass for a new one, and a kept session still has the topics of earlier runs.
+        if message.retain or not self._wanted(message.topic):
             client.ack(message.mid, message.qos)
             return
         with suppress(queue.Full):

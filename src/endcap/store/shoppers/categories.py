@@ -5,7 +5,7 @@ from collections import defaultdict
 from endcap.store.shoppers.estimates import Estimate, Row, median, proportion
 from endcap.store.shoppers.measures import Place
 from endcap.store.shoppers.scope import Scope
-from endcap.store.shoppers.stays import DWELL_BANDS_S
+from endcap.store.shoppers.stays import Counts
 
 
 class Category(Row):
@@ -43,9 +43,11 @@ class Category(Row):
 
 def categories(scope: Scope, place: str | None = None) -> list[Category]:
     """Attraction, attention and action by category."""
-    daily, bands, rows = scope.daily("category"), defaultdict[str, dict[int, float]](dict), []
-    for (name, band), counts in scope.totals("dwell", place, ("place", "item"), ["people"]).items():
-        bands[name][int(band)] = counts.people
+    daily, bands, rows = scope.daily("category"), defaultdict[str, dict[int, Counts]](dict), []
+    for (name, band), counts in scope.totals(
+        "dwell", place, ("place", "item"), ("people", "seconds", "squares")
+    ).items():
+        bands[name][int(band)] = counts
     for name in [place] if place else sorted({*daily, *scope.coverage.categories.values()}):
         own = Place(scope, zones := scope.zones_of(name), daily.get(name))
         total, small = own.total, scope.is_small(own.total.people)
@@ -58,7 +60,7 @@ def categories(scope: Scope, place: str | None = None) -> list[Category]:
                 attraction=own.estimate("attraction"),
                 stopped=own.estimate("stopped"),
                 attention_s=own.estimate("attention_s"),
-                median_s=median(bands[name], DWELL_BANDS_S) if shown else None,
+                median_s=median(bands[name]) if shown else None,
                 cut_off=round(total.cut_off) if shown else None,
                 interacted=own.estimate("interacted"),
                 bought=own.estimate("bought"),

@@ -13,7 +13,7 @@ from endcap.core.arrays import Array
 from endcap.core.events import CoverageEvent, key_of
 from endcap.core.spans import joined
 from endcap.core.tracks import Span
-from endcap.store.shoppers.rows import write_rows
+from endcap.store.shoppers.rows import insert_rows
 from endcap.store.shoppers.schema import watched
 from endcap.store.stores import Store
 
@@ -40,7 +40,7 @@ def note_coverage(connection: Connection, store: Store, told: Sequence[CoverageE
         for (kind, place, category, skus), own in spans.items()
         for span in joined(own, _SLACK_S)
     ]
-    write_rows(connection, watched.insert(), rows)
+    insert_rows(connection, watched, rows)
 
 
 class Watch:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from endcap.core.arrays import Array
+from endcap.store.shoppers.stays import Counts
 
 _Z = 1.959964
 
@@ -75,14 +76,16 @@ def difference(terms: Sequence[tuple[int, Estimate]]) -> Estimate:
     return Estimate(value=value, low=value - below, high=value + above, of=count)
 
 
-def median(people: Mapping[int, float], bands: Sequence[int]) -> float | None:
-    """From the people in each band, who are taken to be spread evenly over it."""
-    counts = np.array([people.get(band, 0) for band in bands])
-    if not counts.any():
-        return None
-    middle = int(np.searchsorted(counts.cumsum(), counts.sum() / 2))
-    width = bands[min(middle + 1, len(bands) - 1)] - bands[middle]
-    return round(float(bands[middle] + width * (counts.sum() / 2 - counts[:middle].sum()) / counts[middle]), 1)
+def median(bands: Mapping[int, Counts]) -> float | None:
+    """Of the seconds, given each band's sums. Within a band they are taken to be spread evenly about its mean."""
+    before, half = 0.0, sum(band.people for band in bands.values()) / 2
+    for start, band in sorted(bands.items()):
+        if before + band.people >= half:
+            middle = band.seconds / band.people
+            width = math.sqrt(12 * max(0, band.squares / band.people - middle**2))
+            return round(max(start, middle + width * ((half - before) / band.people - 0.5)), 1)
+        before += band.people
+    return None
 
 
 def _student(freedom: float) -> float:

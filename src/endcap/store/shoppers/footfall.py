@@ -2,6 +2,7 @@
 
 import time
 from datetime import date, datetime
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -38,32 +39,29 @@ class Day(Row):
 
 def hours(scope: Scope, place: str | None = None) -> list[Hour]:
     """Footfall by hour, at the entrances or at one line."""
-    lines, c = [place] if place else scope.entrances, quarter_hours.c
     edges = np.concatenate([*(np.arange(*day, 3600) for day in scope.whole_days), scope.midnights[-1:]])
-    own = select(c.quarter, c.people).where(c.store_id == scope.store.id, c.place.in_(lines))
-    own = own.where(c.quarter >= int(edges[0] // QUARTER_S), c.quarter < int(edges[-1] // QUARTER_S))
-    counts = []
-    for way in ("in", "out"):
-        rows = scope.connection.execute(own.where(c.topic == way)).all()
-        counts.append(np.histogram([row[0] * QUARTER_S for row in rows], edges, weights=[row[1] for row in rows])[0])
-    windows, zone = np.column_stack([edges[:-1], edges[1:]]), scope.store.zone
+    figures, zone = _figures(scope, place, edges, np.column_stack([edges[:-1], edges[1:]])), scope.store.zone
     return [
-        Hour(hour=datetime.fromtimestamp(start, zone), **figures)
-        for start, figures in zip(edges.tolist(), _figures(scope, lines, counts, windows, windows), strict=False)
+        Hour(hour=datetime.fromtimestamp(at, zone), **own) for at, own in zip(edges.tolist(), figures, strict=False)
     ]
 
 
 def days(scope: Scope, place: str | None = None) -> list[Day]:
     """Footfall by day, at the entrances or at one line."""
-    lines = [place] if place else scope.entrances
-    figures = _figures(
-        scope, lines, [scope.crossed(w, lines) for w in ("in", "out")], scope.whole_days, scope.open_hours
-    )
+    figures = _figures(scope, place, scope.midnights, scope.open_hours)
     return [Day(day=day, **own) for day, own in zip(scope.days, figures, strict=True)]
 
 
-def _figures(scope: Scope, lines: list[str], counts: list[Array], whole: Array, due: Array) -> list[dict[str, object]]:
+def _figures(scope: Scope, line: str | None, edges: Array, due: Array) -> list[dict[str, Any]]:
+    """Between each two edges. `due` is the part of that time in which the lines should have been watched."""
+    lines, c, counts = [line] if line else scope.entrances, quarter_hours.c, []
+    own = select(c.quarter, c.people).where(c.store_id == scope.store.id, c.place.in_(lines))
+    own = own.where(c.quarter >= int(edges[0] // QUARTER_S), c.quarter < int(edges[-1] // QUARTER_S))
+    for way in ("in", "out"):
+        rows = scope.connection.execute(own.where(c.topic == way)).all()
+        counts.append(np.histogram([row[0] * QUARTER_S for row in rows], edges, weights=[row[1] for row in rows])[0])
     watches, due = [scope.coverage.of("line", line) for line in lines] or [Watch()], due.clip(max=time.time())
+    whole = np.column_stack([edges[:-1], edges[1:]])
     known = np.any([*counts, *(watch.seconds(whole) for watch in watches)], 0)
     watched = np.mean([watch.seconds(due) for watch in watches], 0)
     return [

@@ -71,14 +71,13 @@ def products(scope: Scope, place: str | None = None) -> list[ProductFunnel]:
         watched, passers = scope.coverage.products(zone, scope.open_hours), _passers(zone, own)
         for sku in sorted({*watched, *(sku for where, sku in totals if where == zone)}):
             counts = totals.get((zone, sku), Counts())
-            shown = not passers["withheld"] and not scope.is_small(counts.picked_up)
             rows.append(
                 ProductFunnel(
                     **passers,
                     **_actions(own, counts),
                     sku=sku or None,
                     name=scope.names.get(sku),
-                    kept_share=proportion(counts.kept, counts.picked_up) if shown else None,
+                    kept_share=None if passers["withheld"] else proportion(counts.kept, counts.picked_up),
                     shelf_coverage=watched.get(sku, 0),
                 )
             )

@@ -13,7 +13,7 @@ from endcap.store.schema import stores
 from endcap.store.shoppers.coverage import note_coverage
 from endcap.store.shoppers.heat import add_heat
 from endcap.store.shoppers.live import note_heartbeats, note_stock
-from endcap.store.shoppers.rows import write_rows
+from endcap.store.shoppers.rows import insert_rows
 from endcap.store.shoppers.schema import events, spent_ids
 from endcap.store.shoppers.stays import Entry, entries
 from endcap.store.shoppers.sums import Sums
@@ -68,12 +68,15 @@ def _add(connection: Connection, store: Store, sent: Sequence[Event]) -> int:
     note_heartbeats(connection, store, coverage)
     note_stock(connection, store, [event for event in added if isinstance(event, StockEvent)])
 
-    connection.execute(events.delete().where(events.c.store_id == store.id, events.c.id.in_([e.id for e in replaced])))
+    if replaced:
+        connection.execute(
+            events.delete().where(events.c.store_id == store.id, events.c.id.in_([e.id for e in replaced]))
+        )
     now = time.time()
     rows = [
         (store.id, e.id, e.revision, e.type, e.time, _shopper(e), vars(e).get("zone"), now, as_json(e)) for e in added
     ]
-    write_rows(connection, events.insert(), rows)
+    insert_rows(connection, events, rows)
     return len(added)
 
 

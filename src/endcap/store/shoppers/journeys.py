@@ -6,7 +6,7 @@ import numpy as np
 
 from endcap.store.shoppers.estimates import Estimate, Row, mean, median, proportion
 from endcap.store.shoppers.scope import Scope
-from endcap.store.shoppers.stays import TRIP_BANDS_S, Counts
+from endcap.store.shoppers.stays import Counts
 
 
 class Step(Row):
@@ -70,7 +70,7 @@ def trips(scope: Scope, place: str | None = None) -> list[Trips]:
             shoppers=round(total.people) if shown else None,
             followed=proportion(total.people, float(scope.entrants.sum())) if shown else None,
             mean_s=mean(total.seconds, total.squares, total.people) if shown else None,
-            median_s=median({band: counts.people for band, counts in bands.items()}, TRIP_BANDS_S) if shown else None,
+            median_s=median(bands) if shown else None,
             returning=None if scope.is_small(total.compared) else proportion(total.came_back, total.compared),
             entrance_coverage=scope.share(scope.doors),
         )

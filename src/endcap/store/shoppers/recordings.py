@@ -2,20 +2,19 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
+from zoneinfo import ZoneInfo
 
 import numpy as np
-from pydantic import ValidationError
 from sqlalchemy import Connection, select
 
 from endcap.baskets.as_events import WallEvents
 from endcap.core.baskets import Baskets
 from endcap.core.errors import EndcapError
-from endcap.core.events import Event, Receipt, Withdrawal, key_of
+from endcap.core.events import Event, Receipt, Withdrawal, key_of, storable
 from endcap.core.spans import without
 from endcap.core.tracks import Span
 from endcap.core.traffic import Traffic
@@ -26,7 +25,7 @@ from endcap.shoppers.camera import Camera
 from endcap.store.database import Database
 from endcap.store.shoppers.ingest import add_events, digest, lock, stored_events
 from endcap.store.shoppers.schema import events, spent_ids
-from endcap.store.stores import Store, save_store
+from endcap.store.stores import Store, all_stores, save_store, store_key
 
 _PRESENCE_S, _SAME_TAKE_S = 900, 1.5
 _log = logging.getLogger(__name__)
@@ -37,10 +36,10 @@ def record_traffic(
 ) -> Receipt:
     """Crossings, visits, takes at walls, the heat map and the coverage. `name` is the camera's.
 
-    A recording is known by that name, its file's name and its start. The store is made if it is new.
+    A recording is known by that name, its file's name and its start. A new store is made, in the camera's time zone.
     """
-    with _storable():
-        return _record(database, store, *_of_traffic(traffic, camera, name))
+    with storable():
+        return _record(database, store, camera.timezone, *_of_traffic(traffic, camera, name))
 
 
 def record_baskets(
@@ -58,7 +57,7 @@ def record_baskets(
     With the `traffic` that named its shoppers, that is recorded too, and takes and visits are joined.
     """
     found, places, camera = list[Event](), set[str](), camera or Camera()
-    with _storable():
+    with storable():
         if layout:
             seen = traffic and _camera_events(traffic, camera, camera_name)
             found, places = _of_baskets(baskets, layout, name or "shelf", traffic, seen)
@@ -68,7 +67,7 @@ def record_baskets(
             others = (reach for reach in traffic.reaches if not (abs(weighed - reach.time_s) < _SAME_TAKE_S).any())
             more, more_places = _of_traffic(replace(traffic, reaches=tuple(others)), camera, camera_name)
             found, places = found + more, places | more_places
-        return _record(database, store, found, places)
+        return _record(database, store, (layout and layout.timezone) or camera.timezone, found, places)
 
 
 def _of_traffic(traffic: Traffic, camera: Camera, name: str | None) -> tuple[list[Event], set[str]]:
@@ -112,24 +111,14 @@ def _shopper(traffic: Traffic, track: int) -> str:
     return key_of(PurePath(traffic.recording.source).name, traffic.recording.start, len(traffic.tracks), track)
 
 
-@contextmanager
-def _storable() -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["loc"][:1] in (("time",), ("until",)):
-            raise EndcapError("the store needs dates or Unix times, not seconds from the start") from error
-        raise EndcapError(f"cannot be stored: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-
-
-def _record(database: Database, key: str, found: list[Event], places: set[str]) -> Receipt:
+def _record(database: Database, key: str, zone: ZoneInfo | None, found: list[Event], places: set[str]) -> Receipt:
     """`places` has an id for each line, zone, wall and bin, since one may now have no events."""
     by_place = defaultdict(list, {id.rpartition(":")[0]: list[Event]() for id in places})
     for event in found:
         by_place[event.id.rpartition(":")[0]].append(event)
     with database.writing() as connection:
-        lock(connection, store := save_store(connection, key))
+        is_new = store_key(key) not in {store.key for store in all_stores(connection)}
+        lock(connection, store := save_store(connection, key, **({"timezone": zone.key} if is_new and zone else {})))
         changes = {place: _changes(connection, store, f"{place}:", own) for place, own in by_place.items()}
         if None in changes.values():
             _log.warning("this recording was stored before, and its events have expired; what it added then stands")
@@ -143,7 +132,9 @@ def _changes(connection: Connection, store: Store, prefix: str, found: Sequence[
     expired = select(spent.digest).where(spent.store_id == store.id, spent.digest.between(half, half + b"\xff" * 8))
     if connection.scalar(expired.limit(1)):
         return None
-    old = {event.id: event for event in stored_events(connection, store, events.c.id.between(prefix, f"{prefix}~"))}
+    old = {
+        event.id: event for event in stored_events(connection, store, events.c.id > prefix, events.c.id < f"{prefix}~")
+    }
     gone = (Withdrawal(id=id, time=event.time, source=event.source) for id, event in old.items())
     changes = []
     for id, event in ({event.id: event for event in (*gone, *found)}).items():

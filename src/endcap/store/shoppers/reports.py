@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import func, select
 
 from endcap.core.errors import EndcapError
+from endcap.store.database import Database
 from endcap.store.shoppers import categories, footfall, funnels, gaps, habits, heat_cells, journeys, till
 from endcap.store.shoppers.comparing import Arm
 from endcap.store.shoppers.estimates import Estimate, Row
 from endcap.store.shoppers.schema import events
 from endcap.store.shoppers.scope import Scope
+from endcap.store.stores import get_store
 
 MOST_EXPORTED, _AT_ONCE = 2_000_000, 20_000
 REPORTS: dict[str, Callable[[Scope, str | None], Sequence[Row]]] = {
@@ -86,6 +88,21 @@ ROW_TYPES: dict[str, type[Row]] = {
     "compare": Arm,
     "events": EventRow,
 }
+
+
+def shopper_report(
+    database: Database,
+    store: str,
+    name: str,
+    first: date | None = None,
+    last: date | None = None,
+    place: str | None = None,
+) -> Sequence[Row]:
+    """One of REPORTS, over the days from `first` to `last`. By default, the week up to the latest with figures."""
+    if name not in REPORTS:
+        raise EndcapError(f"there is no report called {name!r}; choose from {', '.join(REPORTS)}")
+    with database.reading() as connection:
+        return REPORTS[name](Scope(connection, get_store(connection, store), first, last), place)
 
 
 def summary_of(name: str) -> str:

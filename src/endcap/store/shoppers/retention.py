@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from endcap.store.database import Database
 from endcap.store.shoppers.ingest import digest, lock
-from endcap.store.shoppers.rows import write_rows
+from endcap.store.shoppers.rows import insert_rows
 from endcap.store.shoppers.schema import events, heat, quarter_hours, spent_ids, tallies, watched
 from endcap.store.shoppers.scope import earliest_day
 from endcap.store.shoppers.sums import QUARTER_S
@@ -37,9 +37,7 @@ def _forget_events(connection: Connection, store: Store, before: float) -> int:
     old = select(events.c.id, events.c.type).where(here, events.c.received < before).limit(_AT_ONCE)
     rows = connection.execute(old).all()
     connection.execute(events.delete().where(here, events.c.id.in_([row.id for row in rows])))
-    write_rows(
-        connection, spent_ids.insert(), [(store.id, digest(r.id)) for r in rows if r.type not in _HARMLESS_TWICE]
-    )
+    insert_rows(connection, spent_ids, [(store.id, digest(r.id)) for r in rows if r.type not in _HARMLESS_TWICE])
     return len(rows)
 
 

@@ -36,6 +36,7 @@ tallies = _table(
     {"topic": Text, "days": Integer, "block": Integer, "place": Text, "item": Text},
     *(needed(name, Double) for name in Counts._fields),
 )
+seals = _table("seals", {}, needed("day", Integer))
 quarter_hours = _table("quarter_hours", {"topic": Text, "place": Text, "quarter": Integer}, needed("people", Integer))
 heat = _table(
     "heat",

@@ -16,6 +16,7 @@ from endcap.store.shoppers.coverage import Coverage, Watch, share
 from endcap.store.shoppers.rules import rules_of
 from endcap.store.shoppers.schema import tallies
 from endcap.store.shoppers.stays import Counts, Topic
+from endcap.store.shoppers.sums import sealed_day
 from endcap.store.stores import Store
 
 MOST_DAYS, USUAL_DAYS = 800, 7
@@ -58,13 +59,8 @@ class Scope:
         return Coverage(self.connection, self.store, self.midnights[0], self.midnights[-1])
 
     @cached_property
-    def lines(self) -> dict[str, dict[str, Array]]:
-        """By direction and line, the people on each day."""
-        return {way: {line: own.people for line, own in self.daily(way).items()} for way in ("in", "out")}  # type: ignore[misc]
-
-    @cached_property
     def line_names(self) -> list[str]:
-        return sorted({*self.coverage.places("line"), *self.lines["in"], *self.lines["out"]})
+        return sorted({*self.coverage.places("line"), *self.places("in"), *self.places("out")})
 
     @cached_property
     def entrances(self) -> list[str]:
@@ -76,10 +72,8 @@ class Scope:
 
     @cached_property
     def entrants(self) -> Array:
-        return self.crossed("in", self.entrances)
-
-    def crossed(self, way: str, lines: Iterable[str]) -> Array:
-        return sum((self.lines[way].get(line, 0) for line in lines), np.zeros(len(self.days)))
+        counts = self.daily("in", tallies.c.place.in_(self.entrances)).values()
+        return sum((own.people for own in counts), np.zeros(len(self.days)))
 
     def zones_of(self, category: str | None) -> list[str]:
         """Those that were watched; of all categories for None."""
@@ -103,7 +97,7 @@ class Scope:
     def daily(self, topic: Topic, *conditions: ColumnElement[bool]) -> dict[str, Counts]:
         """By place, with an array over the days in each field."""
         c, first = tallies.c, self.first.toordinal()
-        fields = ["people"] if topic in ("in", "out") else list(Counts._fields)
+        fields = Counts._fields[:1] if topic == "in" else Counts._fields
         query = select(c.place, c.block, *(c[name] for name in fields))
         rows = self.connection.execute(query.where(*self._days_of(topic), *conditions)).all()
         found = defaultdict[str, Array](lambda: np.zeros((len(self.days), len(Counts._fields))))
@@ -123,7 +117,7 @@ class Scope:
         c, here = tallies.c, [] if place is None else [tallies.c.place == place]
         own = select(*(c[name] for name in (*by, *fields))).where(*self._of(topic), *here)
         rows = union_all(
-            *(own.where(blocks) for blocks in tiling(tallies, self.days if days is None else days))
+            *(own.where(blocks) for blocks in tiling(tallies, self.days if days is None else days, self._sealed))
         ).subquery()
         keys = [rows.c[name] for name in by]
         sums = self.connection.execute(select(*keys, *(func.sum(rows.c[name]) for name in fields)).group_by(*keys))
@@ -138,6 +132,10 @@ class Scope:
     def names(self) -> dict[str, str]:
         """By SKU."""
         return product_names(self.connection)
+
+    @cached_property
+    def _sealed(self) -> int:
+        return sealed_day(self.connection, self.store)
 
     def _of(self, topic: Topic) -> tuple[ColumnElement[bool], ...]:
         return tallies.c.store_id == self.store.id, tallies.c.topic == topic

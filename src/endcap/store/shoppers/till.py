@@ -3,19 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
+from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from endcap.io.folders import name_key
+from endcap.core.errors import BadFileError
+from endcap.io.folders import PathLike, name_key
+from endcap.io.till import read_sales
+from endcap.store.database import Database
 from endcap.store.schema import products
 from endcap.store.shoppers.estimates import Row
 from endcap.store.shoppers.ingest import lock
 from endcap.store.shoppers.schema import tallies
-from endcap.store.shoppers.scope import Scope
+from endcap.store.shoppers.scope import MOST_DAYS, Scope
 from endcap.store.shoppers.stays import Counts, Entry
 from endcap.store.shoppers.sums import Sums
-from endcap.store.stores import Store
+from endcap.store.stores import Store, get_store
 
 _LINES = ""
 """The item under which a day counts its products, which shows that the till has reported on it."""
@@ -36,6 +41,27 @@ class TillLine(Row):
     """Kept less sold. Theft, packs left elsewhere and false takes raise it; other places of sale lower it."""
     shelf_coverage: float | None
     """The share of those days' opening hours in which its sensors worked."""
+
+
+class TillReceipt(BaseModel):
+    first: date
+    last: date
+    days: int
+    products: int
+
+
+def record_sales(database: Database, store: str, export: PathLike, day_first: bool | None = None) -> TillReceipt:
+    """A CSV or XLSX with a date, a SKU or barcode, and units. It takes the place of the days that it covers."""
+    with database.reading() as connection:
+        found, by_day = get_store(connection, store), defaultdict[date, dict[tuple[date, str], float]](dict)
+    for key, units in (sales := read_sales(Path(export), found.zone, day_first)).items():
+        by_day[key[0]][key] = units
+    if ((last := max(by_day)) - (first := min(by_day))).days >= MOST_DAYS:
+        raise BadFileError(export, f"runs from {first} to {last}, which is over {MOST_DAYS} days")
+    for day in sorted(by_day):  # One at a time, so that sensors are not kept waiting.
+        with database.writing() as connection:
+            save_sales(connection, found, by_day[day])
+    return TillReceipt(first=first, last=last, days=len(by_day), products=len({code for _, code in sales}))
 
 
 def save_sales(connection: Connection, store: Store, sales: Mapping[tuple[date, str], float]) -> None:
@@ -62,7 +88,7 @@ def till(scope: Scope, place: str | None = None) -> list[TillLine]:
         for sku, share in scope.coverage.products(zone, scope.open_hours[counted]).items():
             watched[sku].append(share or 0)
     barcodes, rows = dict(scope.connection.execute(select(products.c.sku, products.c.gtin)).all()), []
-    for sku in sorted({*watched, *(sku for (sku,) in moved)} - {""}):
+    for sku in sorted({*(sku for sku, shares in watched.items() if any(shares)), *(sku for (sku,) in moved)} - {""}):
         counts = moved.get((sku,), Counts())
         lines = [sold[key,].units_taken for key in {_key(sku), _key(barcodes.get(sku) or sku)} if (key,) in sold]
         kept, shares = round(counts.units_taken - counts.units_returned), watched[sku] or [0]

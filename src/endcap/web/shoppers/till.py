@@ -1,19 +1,15 @@
 """Takes against a till export."""
 
 import shutil
-from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
-from pydantic import BaseModel
 
 from endcap.core.errors import BadFileError, EndcapError
 from endcap.io.tables import WORKBOOK_SUFFIXES
-from endcap.io.till import read_sales
-from endcap.store.shoppers.scope import MOST_DAYS
-from endcap.store.shoppers.till import agreement, save_sales, till
+from endcap.store.shoppers.till import TillReceipt, agreement, record_sales, till
 from endcap.web.access import Db, Writable
 from endcap.web.pages import home_of, see
 from endcap.web.shoppers.figures import MOST_ROWS
@@ -22,13 +18,6 @@ from endcap.web.shoppers.periods import Blank, Period, period_page
 router = APIRouter(tags=["Shoppers"])
 _DayFirst = Annotated[bool | None, Blank, Form(description="Whether 03/04/2026 is in April, if the file cannot tell.")]
 _MOST_BYTES = 50_000_000
-
-
-class TillReceipt(BaseModel):
-    first: date
-    last: date
-    days: int
-    products: int
 
 
 @router.post("/api/stores/{store}/shoppers/till")
@@ -41,19 +30,9 @@ def upload_till(store: Writable, database: Db, file: UploadFile, day_first: _Day
         with (path := Path(folder, f"till{suffix if suffix in WORKBOOK_SUFFIXES else ''}")).open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
         try:
-            sales = read_sales(path, store.zone, day_first)
+            return record_sales(database, store.key, path, day_first)
         except BadFileError as error:
             raise BadFileError(file.filename or "the file", error.problem.reason) from error
-    days, codes = (set(column) for column in zip(*sales, strict=True))
-    if (max(days) - min(days)).days >= MOST_DAYS:
-        raise EndcapError(f"{file.filename}: it runs from {min(days)} to {max(days)}, which is over {MOST_DAYS} days")
-    by_day: dict[date, dict[tuple[date, str], float]] = {day: {} for day in sorted(days)}
-    for key, units in sales.items():
-        by_day[key[0]][key] = units
-    for own in by_day.values():  # A day at a time, so that sensors are not kept waiting.
-        with database.writing() as connection:
-            save_sales(connection, store, own)
-    return TillReceipt(first=min(days), last=max(days), days=len(days), products=len(codes))
 
 
 @router.post("/stores/{store}/shoppers/till", include_in_schema=False)

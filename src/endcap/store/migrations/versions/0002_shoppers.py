@@ -65,6 +65,14 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "seals",
+        sa.Column("store_id", _ID, nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["store_id"], ["stores.id"], name="fk_seals_store_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("store_id", name="pk_seals"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "sensors",
         sa.Column("store_id", _ID, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),

@@ -1,0 +1,31 @@
+BEGIN TRANSACTION;
+CREATE TABLE events (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT);
+INSERT INTO "events" VALUES(1,'{"id":"1c2565af54a0d3f6:3b3e00d4:1760000005.000","revision":0,"time":1760000005.5,"source":"tea","zone":"tea","type":"shelf","kind":"pick_up","bin":"B0","sku":"P0","units":1,"grams":-100.0,"confidence":0.99}');
+INSERT INTO "events" VALUES(2,'{"id":"1c2565af54a0d3f6:9b04ba75:1760000015.000-76dd00","revision":0,"time":1760000015.0,"source":"tea","type":"stock","bin":"B0","sku":"P0","count":499,"sensor":"ok"}');
+INSERT INTO "events" VALUES(3,'{"id":"1c2565af54a0d3f6:c05cdcc9:1760000015.000-1514de","revision":0,"time":1760000015.0,"source":"tea","type":"stock","bin":"B1","sku":"P1","sensor":"no_data"}');
+INSERT INTO "events" VALUES(4,'{"id":"1c2565af54a0d3f6:1e8ea192:1760000000.000-1760000015.000","revision":0,"time":1760000000.0,"source":"tea","until":1760000015.0,"type":"coverage","lines":[],"zones":[],"shelves":{"tea":["P0"]},"categories":{}}');
+CREATE TABLE readings (
+        source TEXT, bin TEXT, time REAL, grams REAL, PRIMARY KEY (source, bin, time)
+    ) WITHOUT ROWID;
+INSERT INTO "readings" VALUES('tea','B0',1760000000.0,50000.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000001.0,50001.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000002.0,50000.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000003.0,50001.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000004.0,50000.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000005.0,50001.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000006.0,49900.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000007.0,49901.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000008.0,49900.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000009.0,49901.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000010.0,49900.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000011.0,49901.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000012.0,49900.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000013.0,49901.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000014.0,49900.0);
+INSERT INTO "readings" VALUES('tea','B0',1760000015.0,49901.0);
+CREATE TABLE states (source TEXT PRIMARY KEY, body TEXT);
+INSERT INTO "states" VALUES('tea','{"client_id":"endcapc755bd05bf8f91a1","memory":{"changes":[{"bin":"B0","start":1760000005.0,"end":1760000006.0,"grams":-100.0,"noise":1.0482180293501049}],"told":{"1c2565af54a0d3f6:3b3e00d4:1760000005.000":{"event":{"id":"1c2565af54a0d3f6:3b3e00d4:1760000005.000","revision":0,"time":1760000005.5,"source":"tea","shopper":null,"zone":"tea","category":null,"type":"shelf","kind":"pick_up","bin":"B0","sku":"P0","units":1,"grams":-100.0,"height":null,"confidence":0.99},"span":{"start":1760000005.0,"end":1760000006.0},"withdrawn":false}},"closed":{"B0":1759999925.0},"covered":1760000015.0,"openings":{"B0":["P0",500],"B1":["P1",500]},"taken":{"B0":1,"B1":0}}}');
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('events',4);
+COMMIT;
+PRAGMA user_version = 1;
