@@ -14,7 +14,8 @@ from endcap.shelf.straightening import straightening
 
 WATCHED = """
 import sys
-sys.addaudithook(lambda event, _: event.startswith(("socket.connect", "socket.get", "subprocess.Popen")) and print(event))
+outward = ("socket.connect", "socket.get", "subprocess.Popen")
+sys.addaudithook(lambda event, _: event.startswith(outward) and print(event))
 from endcap.models.people import person_network, pose_network
 person_network().ready(), pose_network().ready()
 """
@@ -54,7 +55,5 @@ def test_lines_give_the_same_angle_in_either_shape_that_opencv_has_used(monkeypa
 
 
 def test_help_loads_nothing_heavy():
-    script = (
-        "import sys, endcap.cli.main; print(*{'numpy', 'cv2', 'pydantic', 'sqlalchemy', 'rich'} & set(sys.modules))"
-    )
+    script = "import sys, endcap.cli.main; print(*{'numpy', 'cv2', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

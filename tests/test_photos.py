@@ -11,6 +11,8 @@ from builders import save, shot_of
 from PIL import Image
 
 import endcap
+from endcap.core.audit import PhotoAudit
+from endcap.core.bay import Bay, View
 from endcap.io import images
 from endcap.io.images import read_picture
 
@@ -139,3 +141,10 @@ def test_a_file_over_the_size_limit_is_refused(tmp_path):
 def test_a_blank_photo_has_no_facings(catalog, tmp_path, method, shape):
     path = save(tmp_path / "a.png", np.full((*shape, 3), 120, np.uint8))
     assert endcap.audit(path, catalog, method=method).facings == []
+
+
+def test_a_strip_too_long_for_a_jpeg_still_gets_its_results(tmp_path):
+    strip = PhotoAudit(str(save(tmp_path / "a.png", np.zeros((3, 70_000, 3), np.uint8))), 70_000, 3, ())
+    bay = Bay((View(strip.file, 70_000, 3, ((1, 0, 0), (0, 1, 0), (0, 0, 1))),), 70_000, 3, ())
+    endcap.write_results(endcap.Audit((strip,), bays=(bay,)), tmp_path / "out")
+    assert (tmp_path / "out/annotated/a.annotated.jpg").exists()

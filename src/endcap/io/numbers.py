@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from endcap.io.tables import Cell
 
@@ -18,6 +19,7 @@ def decimal_mark(column: Iterable[Cell]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+@lru_cache(10_000)
 def read_number(cell: Cell, column_mark: str | None = None) -> float:
     """A number that is not negative. Raises ValueError with the cause."""
     if isinstance(cell, float):
@@ -51,11 +53,13 @@ def logged_number(cell: str, commas_group: bool) -> float:
         return math.nan
 
 
+@lru_cache(10_000)
 def _bare(text: str) -> str | None:
     match = _DRESSED.fullmatch(re.sub(r"[\s'\u2019]", "", unicodedata.normalize("NFKC", text)))
     return match[1] if match else None
 
 
+@lru_cache(10_000)
 def _own_mark(digits: str) -> str | None:
     marks = re.findall("[.,]", digits)
     if not marks or _EITHER_WAY.fullmatch(digits):

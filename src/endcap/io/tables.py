@@ -141,6 +141,8 @@ def column_key(title: object) -> str:
 
 
 def _cell(value: object) -> Cell:
+    if isinstance(value, str) and value.isascii() and value.isprintable() and value.lstrip()[:1] not in ("'", "="):
+        return " ".join(value.split())  # Most cells, and ten times as quick.
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
     if isinstance(value, CellError):

@@ -17,7 +17,7 @@ from endcap.reports.annotation import annotated
 from endcap.reports.page import MOST_SHOWN
 from endcap.reports.pictures import StraightPicture, discreet_photo, mask_of
 
-GROUP_PICTURES, _JOINED_SIDE = 200, 3000
+GROUP_PICTURES, _JOINED_SIDE, _JPEG_SIDE = 200, 3000, 65_000
 Jpegs = dict[str, bytes | None]
 """For the report, by the name of their style; None for a photo that can no longer be read."""
 
@@ -54,7 +54,7 @@ def draw(drawing: Drawing, folder: Path, read: Reader = from_disk) -> Jpegs:
     jpegs, straight = Jpegs(), StraightPicture(drawing.bay, _JOINED_SIDE if len(drawing.sitters) > 1 else drawing.side)
     for view, sitter in zip(drawing.bay.views, drawing.sitters, strict=True):
         try:
-            small = _draw_photo(sitter, discreet_photo(sitter.photo, read), drawing.side, folder)
+            small = _draw_photo(sitter, shrunk(discreet_photo(sitter.photo, read), _JPEG_SIDE), drawing.side, folder)
         except BadFileError:
             jpegs[f"p{sitter.number}"] = None
             continue
