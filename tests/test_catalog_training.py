@@ -227,3 +227,16 @@ def test_the_eleven_point_map_is_that_of_voc_2007():
     area, eleven = _average_precisions([(0.9, True), (0.8, False), (0.7, True)], 4)
     assert (area, eleven) == pytest.approx(((1 + 2 / 3) / 4, (3 + 3 * 2 / 3) / 11))
     assert _average_precisions([], 3) == (0, 0)
+
+
+@needs_torch
+def test_a_network_with_equal_weights_loads_back(tmp_path):
+    import torch
+
+    from endcap.training.export import export, load_exported
+
+    written, read = (torch.nn.Sequential(torch.nn.Conv2d(3, 3, 1), torch.nn.Conv2d(3, 3, 1)) for _ in range(2))
+    written[1].load_state_dict(written[0].state_dict())
+    export(written, ("maps",), tmp_path / "a.onnx")
+    load_exported(read, tmp_path / "a.onnx")
+    assert torch.allclose(read[1].weight, written[1].weight, atol=1e-3)

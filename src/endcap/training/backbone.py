@@ -3,14 +3,11 @@
 from typing import Any, cast
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from endcap.core.errors import EndcapError
-
-IMAGENET_WEIGHTS = "timm/mobilenetv3_large_100.ra_in1k"
+from endcap.models.downloads import IMAGENET, hub_weights
 
 # Per stage: kernel, stride, output channels, and each block's inner and squeeze channels.
 _STAGES = [
@@ -85,10 +82,7 @@ class Backbone(nn.Module):
         return maps[1:]
 
     def load_imagenet(self) -> None:
-        try:
-            weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
-        except OSError as error:
-            raise EndcapError(f"cannot get {IMAGENET_WEIGHTS} from huggingface.co; check the connection") from error
+        weights = load_file(hub_weights(IMAGENET))
 
         def fold(target: Any, name: str, norm: str) -> None:
             gain = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()

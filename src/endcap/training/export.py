@@ -47,7 +47,11 @@ def export(
 
 def load_exported(network: nn.Module, path: Path) -> None:
     try:
-        stored = onnx.load(path, format="protobuf").graph.initializer
-        network.load_state_dict({w.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(w)) for w in stored})
+        graph = onnx.load(path, format="protobuf").graph
+        stored = {w.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(w)) for w in graph.initializer}
+        for node in graph.node:  # Equal weights are stored once, and the rest are linked to them.
+            if node.op_type == "Identity" and node.input[0] in stored:
+                stored[node.output[0]] = stored[node.input[0]]
+        network.load_state_dict(stored)
     except (OSError, RuntimeError, DecodeError) as error:
         raise BadFileError(path, "not a network of this kind written by `endcap train`") from error
