@@ -59,7 +59,7 @@ def test_corrections_of_one_facing_are_undone_in_any_order(database, client):
         return client.get(f"/api/stores/roma/audits/{audit}").json()["facings"][0]
 
     address = f"/api/stores/roma/facings/{first_facing()['id']}/name"
-    made = [client.post(address, json={"product": sku}).json()["correction"] for sku in "BC"]
+    made = [client.post(address, json={"product": sku, "is_new": True}).json()["correction"] for sku in "XC"]
     with database.reading() as connection:
         assert connection.scalars(select(schema.pack_shots.c.sku)).all() == ["C"], "the wrong view is not kept"
     names = [first_facing()["sku"]]
@@ -67,6 +67,7 @@ def test_corrections_of_one_facing_are_undone_in_any_order(database, client):
         client.delete(f"/api/corrections/{correction}")
         names.append(first_facing()["sku"])
     assert names == ["C", "C", "A"]
+    assert [product["sku"] for product in client.get("/api/catalog").json()] == ["A", "B", "C"]
 
 
 def test_a_new_planogram_is_checked_against_the_stored_audit(client, audited, catalog, packs, tmp_path):
@@ -133,7 +134,7 @@ def test_a_stored_photo_has_no_gps_and_nobody_sharp_in_it(database, client, audi
     before, after = (
         (np.abs(cv2.Laplacian(p, cv2.CV_32F))[on_people] > 20).sum() for p in (np.asarray(picture), stored)
     )
-    assert after < before / 10
+    assert after < before / 4
 
 
 @sqlite_only

@@ -75,6 +75,18 @@ def test_two_gaps_that_grow_into_one_keep_the_older(database, client):
     assert [one["outcome"] for one in closed_gaps(client)] == ["merged"]
 
 
+def test_deleting_an_audit_of_the_wrong_bay_takes_its_gaps_back(database, client):
+    visit(database, "A A _:2 C C", "D D E E _ F", "? ? G G H H")
+    before = [(gap["id"], gap["first_seen"]) for gap in open_gaps(client)]
+    wrong = visit(database, "A A B B C C", "_ D E E _ F", "? ? G G H H")
+    assert client.delete(f"/api/stores/roma/audits/{wrong}").status_code == 204
+    assert [(gap["id"], gap["first_seen"]) for gap in open_gaps(client)] == before
+    assert [audit["is_latest"] for audit in client.get("/api/stores/roma/audits").json()] == [True]
+    assert client.get("/stores/roma/photos/2.jpg").status_code == 404
+    client.post("/stores/roma/settings/bays/1/delete")
+    assert open_gaps(client) == client.get("/api/stores/roma/bays").json() == []
+
+
 def test_a_late_photo_changes_no_gap(database, client):
     visit(database, *FULL)
     visit(database, "A A _:2 C C", FULL[1], at=ago(hours=1))

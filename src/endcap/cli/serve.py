@@ -1,6 +1,7 @@
 """The store service, its accounts and its backups."""
 
 import signal
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _SERVER = "alembic", "fastapi", "paho", "prometheus_client", "psycopg", "python_multipart", "sqlalchemy", "uvicorn"
 
 
-def _from_environment(name: str, help: str, **options: Any) -> Any:
+def _from_environment(name: str, help: str, **options: Any) -> Callable[[Any], Any]:
     """An address may hold a password, which other users of the machine could read in a command's arguments."""
     variable = f"ENDCAP_{name.upper().replace('-', '_')}"
     return click.option(f"--{name}", envvar=variable, show_envvar=True, help=help, **options)

@@ -13,6 +13,7 @@ from endcap.catalog.index import Catalog
 from endcap.core.audit import Audit
 from endcap.core.compliance import Planogram
 from endcap.core.errors import EndcapError
+from endcap.core.product import Problem
 from endcap.planogram.check import check
 from endcap.shelf.audit import audit as audit_photos
 from endcap.store.catalog import IndexedCatalog
@@ -24,6 +25,7 @@ from endcap.store.recording import finish_audit
 from endcap.store.schema import audits
 from endcap.store.settling import corrected_audit, settle
 
+_NO_NAMES = Problem("", "no pack has a name, so the planogram was not checked: add pack shots, and take it again")
 _log = logging.getLogger(__name__)
 
 
@@ -37,7 +39,9 @@ class Auditor:
 
     def run(self, audit_id: int) -> None:
         with self._database.reading() as connection:
-            stored = connection.execute(select(audits).where(audits.c.id == audit_id)).one()
+            stored = connection.execute(select(audits).where(audits.c.id == audit_id)).first()
+            if stored is None:  # Deleted as it waited.
+                return
             plan = planogram_of(connection, stored.bay_id)
         if stored.state == "waiting":
             self._audit(audit_id, stored.photo_names, plan)
@@ -50,7 +54,7 @@ class Auditor:
         audit = audit_photos(list(files), catalog, bay=True)
         if len(audit.photos) < len(files):
             raise EndcapError("a photo is no longer in the server's data folder")
-        draft = Draft(self._database, _checked(audit, plan, catalog), files)
+        draft = Draft(self._database, _checked(audit, plan, catalog, is_fresh=True), files)
         with self._database.writing(alone=True) as connection:
             finish_audit(connection, audit_id, draft)
         discard(self._database, audit_id)
@@ -64,8 +68,11 @@ class Auditor:
                 settle(connection, audit_id, _checked(audit, planogram_of(connection, bay_id), catalog))
 
 
-def _checked(audit: Audit, plan: Planogram | None, catalog: Catalog | None) -> Audit:
-    return check(replace(audit, compliance=None), plan, catalog) if plan and catalog and audit.bays else audit
+def _checked(audit: Audit, plan: Planogram | None, catalog: Catalog | None, is_fresh: bool = False) -> Audit:
+    """Packs that were found with no catalogue have no names, and would all seem to be the wrong product."""
+    if plan and catalog and (is_fresh or audit.products):
+        return check(replace(audit, warnings=tuple(w for w in audit.warnings if w != _NO_NAMES)), plan, catalog)
+    return replace(audit, warnings=tuple(dict.fromkeys((*audit.warnings, _NO_NAMES)))) if plan else audit
 
 
 def main() -> None:

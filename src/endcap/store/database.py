@@ -18,7 +18,13 @@ from endcap.store.migrating import migrate
 
 DEFAULT_DATA = "endcap-data"
 _LOCK = int.from_bytes(b"endcap")
-_PRAGMAS = "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 67108864"
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "journal_size_limit = 67108864",
+)
 
 
 class NotFoundError(EndcapError):

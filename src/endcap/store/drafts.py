@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from endcap.core.audit import Audit
 from endcap.core.bay import Bay
 from endcap.core.boxes import Box, areas, as_boxes, iou
+from endcap.core.compliance import Spot
 from endcap.core.facing import Facing
 from endcap.core.product import Product
 from endcap.io.audit_json import FORMAT_VERSION
@@ -94,18 +95,24 @@ def _entries(audit: Audit, bay: Bay, part: int) -> list[_Entry]:
     """In the order of `bay.facings`."""
     products = {product.sku: product for product in audit.products}
     seen = {photo.file: as_boxes([facing.box for facing in photo.facings]) for photo in audit.photos}
+    planned = {position.spot: position.sku for position in audit.compliance.positions} if audit.compliance else {}
     entries = []
     for (facing, _, length), near in zip(measured(bay), nearest_skus(bay), strict=True):
         file, box = bay.photographed(facing.box)
         if (fits := iou(as_boxes(box), seen[file])[0]).max(initial=0) > 0.5:  # The photo's own box is tighter.
             box = tuple(seen[file][fits.argmax()].tolist())
         values = {name: getattr(facing, name) for name in ("shelf", "position", "confidence", "sku")}
-        values["candidates"] = facing.candidates or [sku for sku, _ in facing.chances if sku != facing.sku][:3]
+        values["candidates"] = _alternatives(facing, planned.get(Spot(part, facing.box)))
         values |= {"part": part, "bay_box": facing.box, "box": box, "found_sku": facing.sku, "near_sku": near}
         values |= {"length_mm": bay.mm_per_pixel and bay.mm_per_pixel * length, "kin_sku": _kin(facing, products)}
         # Two packs that could be the same two sisters may be one of each.
         entries.append(_Entry(file, object() if facing.candidates else facing.group, bool(facing.candidates), values))
     return entries
+
+
+def _alternatives(facing: Facing, planned: str | None) -> list[str]:
+    likely = [*facing.candidates, planned, *(sku for sku, _ in facing.chances if facing.could_be(sku))]
+    return [sku for sku in dict.fromkeys(likely) if sku and sku != facing.sku][:3]
 
 
 def _kin(facing: Facing, products: dict[str, Product]) -> str | None:

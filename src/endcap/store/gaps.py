@@ -1,6 +1,5 @@
 """Follows each gap from audit to audit. One closes only on evidence: hidden or out of the picture, it stays open."""
 
-from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -35,6 +34,12 @@ def close_gap(connection: Connection, gap_id: int, outcome: Outcome, at: datetim
         alert(connection, gap_id)
 
 
+def reopen_gap(connection: Connection, gap_id: int) -> None:
+    connection.execute(gaps.update().filter_by(id=gap_id).values(closed_at=None, outcome=None))
+    connection.execute(fixes.update().filter_by(gap_id=gap_id).values(done_at=None, done_by=None))
+    alert(connection, gap_id)
+
+
 class GapTracker:
     """For a bay's latest audit, whose facings are stored."""
 
@@ -46,7 +51,9 @@ class GapTracker:
     def follow(self, refills: list[Fix]) -> dict[Fix, int]:
         """Opens, updates and closes gaps. Gives each refill its gap's id."""
         # One that was ticked off after the photo was taken is still in the photo, and is no new gap.
-        current = or_(gaps.c.closed_at.is_(None), (gaps.c.closed_at > self._stored.taken_at))
+        current = or_(
+            gaps.c.closed_at.is_(None), (gaps.c.closed_at > self._stored.taken_at) & (gaps.c.outcome == "ticked")
+        )
         query = select(gaps).where(gaps.c.bay_id == self._stored.bay_id, current).order_by(gaps.c.first_seen, gaps.c.id)
         known, ids = self._connection.execute(query).all(), dict[Fix, int]()
         fits = {(gap.id, fix): fit for gap in known for fix in refills if (fit := self._fit(gap, fix)) >= _SAME_PLACE}
@@ -107,7 +114,7 @@ class GapTracker:
             return None
         packs = self._packs(before, 1)
         inside = np.flatnonzero(share_inside(bounds(matrix, packs.boxes), as_boxes(fix.spot.box)) > 0.5)
-        labels = list(Counter(packs.labels[row] for row in inside))
+        labels = list({packs.labels[row] for row in inside.tolist()})
         return labels[0] if len(labels) == 1 and isinstance(labels[0], str) else None
 
     def _moved(self, gap: Row[Any], part: int) -> Boxes | None:

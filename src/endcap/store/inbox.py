@@ -79,7 +79,7 @@ def next_job(database: Database) -> int | None:
     with database.reading() as connection:
         waiting = select(audits.c.id).filter_by(state="waiting").order_by(audits.c.attempts, audits.c.id)
         here = (audit_id for audit_id in connection.scalars(waiting).all() if folder_of(database, audit_id).exists())
-        return next(here, None) or connection.scalar(select(audits.c.id).filter_by(is_stale=True).limit(1))
+        return next(here, None) or connection.scalars(select(audits.c.id).filter_by(is_stale=True).limit(1)).first()
 
 
 def try_again(database: Database, store: Store, audit_id: int) -> None:

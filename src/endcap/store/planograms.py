@@ -31,8 +31,10 @@ def add_planogram(database: Database, path: Path, name: str | None = None) -> tu
         "plan": _PLAN.dump_python(plan, mode="json", exclude={"warnings"}),
     }
     with database.writing(alone=True) as connection:
-        insert = upsert(connection, planograms).values(values).returning(planograms.c.id)
-        saved = connection.scalar(insert.on_conflict_do_update(index_elements=["name"], set_=values))
+        insert = (
+            upsert(connection, planograms).values(values).on_conflict_do_update(index_elements=["name"], set_=values)
+        )
+        saved = connection.scalar(insert.returning(planograms.c.id))
         check_again(connection, audits.c.bay_id.in_(select(bays.c.id).where(bays.c.planogram_id == saved)))
     return str(values["name"]), [Problem(path.name, warning.reason) for warning in plan.warnings]
 

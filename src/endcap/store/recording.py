@@ -14,7 +14,7 @@ from sqlalchemy import Connection, select
 
 from endcap.core.audit import Audit
 from endcap.core.bay import Bay
-from endcap.core.errors import BadFileError
+from endcap.core.errors import BadFileError, EndcapError
 from endcap.io.folders import PathLike, distinct_stems
 from endcap.io.images import time_taken
 from endcap.store.catalog import remember_products
@@ -85,19 +85,21 @@ def photo_names(files: Iterable[str]) -> list[str]:
 
 
 def find_audit(connection: Connection, bay: StoreBay, key: str) -> int | None:
-    return connection.scalar(select(audits.c.id).where(audits.c.bay_id == bay.id, audits.c.key == key))
+    return connection.scalars(select(audits.c.id).filter_by(bay_id=bay.id, key=key)).first()
 
 
 def enter_audit(
     connection: Connection, store: Store, bay: StoreBay, key: str, taken_at: datetime, names: list[str], by: str | None
 ) -> int | None:
     """A waiting audit's id, or None if the bay has one with that key. A time with no zone is in the store's."""
+    if taken_at.year < 1970:
+        raise EndcapError(f"photos cannot have been taken in the year {taken_at.year}")
     # A camera whose clock runs ahead would stay the bay's latest word until then.
     taken_at = min(now(), taken_at.replace(tzinfo=taken_at.tzinfo or store.zone))
     values: dict[str, Any] = {"store_id": store.id, "bay_id": bay.id, "key": key, "author": by, "photo_names": names}
     values |= {"taken_at": taken_at, "day": store.day_of(taken_at), "week": monday_of(store.day_of(taken_at))}
     insert = upsert(connection, audits).values(received_at=now(), state="waiting", advice=[], **values)
-    return connection.scalar(insert.on_conflict_do_nothing().returning(audits.c.id))
+    return connection.scalars(insert.on_conflict_do_nothing().returning(audits.c.id)).first()
 
 
 def finish_audit(connection: Connection, audit_id: int, draft: Draft) -> None:
@@ -105,11 +107,8 @@ def finish_audit(connection: Connection, audit_id: int, draft: Draft) -> None:
     audit = draft.audit
     is_poor = any(retake.fault != "small" for photo in audit.photos for retake in photo.retakes)
     is_elsewhere = audit.compliance is not None and audit.compliance.verdict == "other_bay"
-    advice = [vars(note) for note in (*audit.warnings, *(audit.compliance.notes if audit.compliance else ()))]
     waiting = audits.update().where(audits.c.id == audit_id, audits.c.state == "waiting")
-    if connection.execute(
-        waiting.values(state="retake" if is_poor or is_elsewhere else "done", advice=advice)
-    ).rowcount:
+    if connection.execute(waiting.values(state="retake" if is_poor or is_elsewhere else "done")).rowcount:
         draft.save(connection, audit_id)
         settle(connection, audit_id, audit)
 

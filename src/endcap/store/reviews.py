@@ -14,7 +14,17 @@ from endcap.store.database import Database, NotFoundError
 from endcap.store.drafts import clarity
 from endcap.store.pictures import cropped, decoded
 from endcap.store.planograms import check_again
-from endcap.store.schema import audits, corrected, corrections, facings, look_groups, pack_shots, photos, pictures
+from endcap.store.schema import (
+    audits,
+    corrected,
+    corrections,
+    facings,
+    look_groups,
+    pack_shots,
+    photos,
+    pictures,
+    products,
+)
 from endcap.store.stores import Store, clean_name
 from endcap.store.tallies import tally, tally_groups
 
@@ -64,6 +74,12 @@ def undo(database: Database, correction_id: int, only_in: Store | None = None) -
         connection.execute(pack_shots.delete().where(pack_shots.c.correction_id == correction_id))
         connection.execute(look_groups.update().filter_by(dismissal_id=correction_id).values(dismissal_id=None))
         _apply(connection, correction_id)
+        # A product that was made for it goes too.
+        uses = (select(table.c.id).where(table.c.sku == products.c.sku).exists() for table in (pack_shots, facings))
+        named = select(corrections.c.sku).filter_by(id=correction_id)
+        connection.execute(
+            products.delete().where(products.c.sku.in_(named), ~products.c.listed, *(~use for use in uses))
+        )
 
 
 def _correct(connection: Connection, which: list[Any], naming: Naming) -> int:

@@ -8,12 +8,11 @@ from sqlalchemy import Connection, Row, select
 from endcap.core.audit import Audit
 from endcap.core.facing import Facing
 from endcap.planogram.fixes import fixes as fixes_in
-from endcap.store.alerts import alert
 from endcap.store.catalog import products_by_sku
 from endcap.store.columns import now
 from endcap.store.database import Database, NotFoundError
 from endcap.store.drafts import unpacked
-from endcap.store.gaps import GapTracker, close_gap, place_of
+from endcap.store.gaps import GapTracker, close_gap, place_of, reopen_gap
 from endcap.store.schema import audits, facings, fixes, gaps, photos, products, results
 from endcap.store.stores import Store
 from endcap.store.tallies import rank, tally, tally_groups
@@ -26,7 +25,8 @@ def settle(connection: Connection, audit_id: int, audit: Audit) -> None:
     if plan:
         counts = plan.presence.numerator, plan.presence.denominator, plan.position.numerator, plan.position.denominator
         figures = dict(zip(figures, (plan.planogram, *map(int, counts), len(plan.positions)), strict=True))
-    this = audits.update().where(audits.c.id == audit_id)
+    notes = *audit.warnings, *(audit.compliance.notes if audit.compliance else ())
+    this = audits.update().values(advice=list(map(vars, notes))).where(audits.c.id == audit_id)
     counted = this.values(facings=sum(len(bay.facings) for bay in audit.bays), **figures)
     rank(connection, *connection.execute(counted.returning(audits.c.bay_id, audits.c.week)).one())
     tally(connection, [audit_id])
@@ -120,7 +120,5 @@ def _tick_gap(connection: Connection, gap_id: int, done: bool, by: str | None) -
     # Once the bay has been photographed again, that audit has the last word.
     newer = select(audits.c.id).where(audits.c.bay_id == gaps.c.bay_id, audits.c.is_latest)
     newer = newer.where(audits.c.taken_at >= gaps.c.closed_at)
-    ticked = gaps.update().where(gaps.c.id == gap_id, gaps.c.outcome == "ticked", ~newer.exists())
-    if connection.execute(ticked.values(closed_at=None, outcome=None)).rowcount:
-        connection.execute(fixes.update().where(fixes.c.gap_id == gap_id).values(done_at=None, done_by=None))
-        alert(connection, gap_id)
+    if connection.scalar(select(gaps.c.id).filter_by(id=gap_id, outcome="ticked").where(~newer.exists())):
+        reopen_gap(connection, gap_id)

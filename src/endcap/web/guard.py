@@ -1,11 +1,13 @@
 """What every request passes first: who sent it, from where, and how large it is. No body is read before that."""
 
 import ipaddress
+import logging
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
+from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -34,6 +36,11 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
+
+
+def outage(request: Request, error: OperationalError) -> Response:
+    logging.getLogger(__name__).warning("the database failed: %s", str(error.orig).partition("\n")[0])
+    return refusal(request, 503, "the database is not answering; try again")
 
 
 class Guard:
@@ -69,8 +76,11 @@ class Guard:
         request.state.access = None
         answer = self._misdirected(request)
         if answer is None and not is_public:
-            request.state.access = await run_in_threadpool(self._access, request)
-            answer = None if request.state.access else _to_sign_in(request)
+            try:
+                request.state.access = await run_in_threadpool(self._access, request)
+                answer = None if request.state.access else _to_sign_in(request)
+            except OperationalError as error:
+                answer = outage(request, error)
         if answer is None and int(request.headers.get("content-length", 0)) > most:
             answer = refusal(request, too_large.status_code, too_large.detail)
         await (answer or self._app)(scope, limited, headed)

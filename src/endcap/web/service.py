@@ -1,5 +1,6 @@
 """Runs the web app, and beside it the audits, the alerts and retention."""
 
+import gc
 import logging
 import socket
 import threading
@@ -61,6 +62,7 @@ def serve(
         _log.info("Serving %s at http%s://%s:%s", database, "s" * bool(certificate), name, listener.getsockname()[1])
         if not certificate and not is_loopback(host):
             _log.warning("without --certificate, passwords and tokens cross the network unencrypted")
+        gc.freeze()  # A full collection over all that was imported would hold up a page for a tenth of a second.
         uvicorn.Server(config).run([listener])
 
 

@@ -138,9 +138,10 @@ def stored_facing(connection: Connection, store: Store, facing_id: int) -> Store
 
 def _summary(row: Row[Any]) -> AuditSummary:
     same = {field.name: row._mapping[field.name] for field in fields(AuditSummary) if field.name in row._mapping}
-    ratios = {
+    ratios: dict[str, Any] = {
         "availability": Ratio(row.present or 0, row.listed or 0),
         "compliance": Ratio(row.correct or 0, row.checked or 0),
         "coverage": Ratio(row.checked or 0, row.planned or 0),
     }
-    return AuditSummary(**same | ratios | {"advice": [Problem(**note) for note in row.advice]})
+    same["advice"] = [Problem(**note) for note in row.advice]
+    return AuditSummary(**same, **ratios)

@@ -11,11 +11,13 @@ from sqlalchemy import Connection, func, select
 from endcap.core.audit import PhotoAudit
 from endcap.core.boxes import Box, around, as_boxes
 from endcap.core.compliance import Ratio
+from endcap.core.errors import EndcapError
 from endcap.core.facing import Facing
 from endcap.shelf.directions import directions
 from endcap.shelf.finding import skus_for
 from endcap.store.catalog import products_by_sku
 from endcap.store.questions.audits import PRODUCT, Figure, records
+from endcap.store.questions.catalog import listings
 from endcap.store.schema import audits, bays, facings, gaps, photos, products
 from endcap.store.stores import Store, monday_of
 
@@ -122,9 +124,16 @@ def _period(start: date, sums: list[int], opened: int, refills: list[float]) -> 
 
 def where_is(connection: Connection, store: Store, query: str) -> tuple[list[Whereabouts], list[StoredGap]]:
     """Where each bay's latest audit shows what the words, SKU or barcode mean, and its open gaps."""
-    skus = sorted(skus_for(query, products_by_sku(connection).values()))[:10_000]
-    about = bays.c.aisle, bays.c.name.label("bay"), audits.c.taken_at, photos.c.width, PRODUCT
     latest = select(audits.c.id).filter_by(store_id=store.id, is_latest=True)
+    missing = select(gaps.c.sku).filter_by(store_id=store.id, closed_at=None)
+    ranged = products.c.sku.in_(select(facings.c.sku).where(facings.c.audit_id.in_(latest)).union(missing))
+    try:
+        skus = sorted(skus_for(query, products_by_sku(connection, ranged).values()))[:10_000]
+    except EndcapError:
+        if not listings(connection, query, False, 0, 1):
+            raise
+        return [], []
+    about = bays.c.aisle, bays.c.name.label("bay"), audits.c.taken_at, photos.c.width, PRODUCT
     joined = facings.join(audits).join(bays).join(photos, photos.c.id == facings.c.photo_id)
     seen = select(facings, *about).select_from(joined.join(products, products.c.sku == facings.c.sku))
     seen = seen.where(facings.c.audit_id.in_(latest), facings.c.sku.concat("").in_(skus))  # Keeps it off the SKU index.

@@ -46,7 +46,7 @@ class Crop:
 
 def categories(connection: Connection, among: Sequence[Store]) -> list[str]:
     """Those in the stores' latest audits, the largest first."""
-    latest = select(audits.c.id).where(audits.c.store_id.in_([store.id for store in among]), audits.c.is_latest == True)  # noqa: E712
+    latest = select(audits.c.id).where(audits.c.store_id.in_([store.id for store in among]), audits.c.is_latest)
     query = select(brand_shares.c.category).where(brand_shares.c.audit_id.in_(latest)).group_by("category")
     return list(connection.scalars(query.order_by(func.sum(brand_shares.c.facings).desc(), "category")))
 
@@ -84,5 +84,5 @@ def crops_behind(
     joined = NAMED_FACINGS.join(bays).join(stores, stores.c.id == audits.c.store_id)
     query = select(facings, audits.c.taken_at, stores.c.key.label("store"), bays.c.name.label("bay"), PRODUCT)
     query = query.select_from(joined.outerjoin(products, products.c.sku == facings.c.sku))
-    query = query.where(facings.c.audit_id.in_(holding), category == CATEGORY, brand == BRAND)
+    query = query.where(facings.c.audit_id.in_(holding), CATEGORY.in_([category]), BRAND.in_([brand]))
     return records(Crop, connection, query.order_by(facings.c.audit_id, facings.c.id).offset(start).limit(count))

@@ -10,6 +10,7 @@ from endcap.store.planograms import set_up_bay
 from endcap.store.questions.audits import AuditSummary, StoredAudit, audits_of, stored_audit
 from endcap.store.questions.floor import Period, StoredGap, Whereabouts, gaps_of, trend, where_is
 from endcap.store.recording import Recorded
+from endcap.store.removal import delete_audit
 from endcap.store.schema import audits
 from endcap.store.settings import BaySettings, StoreSettings, set_up_store
 from endcap.store.settling import tick_fix, tick_gap, use_anyway
@@ -92,6 +93,12 @@ def get_audit(database: Db, store: Readable, audit_id: RowId) -> StoredAudit:
 def use_audit(database: Db, store: Writable, audit_id: RowId) -> None:
     """Lets an audit count although a retake was asked for."""
     use_anyway(database, store, audit_id)
+
+
+@router.delete("/{store}/audits/{audit_id}", status_code=204)
+def remove_audit(database: Db, store: Writable, audit_id: RowId) -> None:
+    """With its photos. If it was its bay's latest, the gaps go back to what the one before showed."""
+    delete_audit(database, store, audit_id)
 
 
 @router.put("/{store}/fixes/{fix_id}", status_code=204)

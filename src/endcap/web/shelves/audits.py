@@ -8,6 +8,7 @@ from endcap.store.inbox import submit_photos, try_again, with_kept
 from endcap.store.pictures import photo_jpeg
 from endcap.store.questions.audits import audits_of, stored_audit
 from endcap.store.recording import Recorded
+from endcap.store.removal import delete_audit
 from endcap.store.schema import audits
 from endcap.store.settling import tick_fix, use_anyway
 from endcap.store.stores import bays_of
@@ -57,6 +58,12 @@ def use(database: Db, store: Writable, audit_id: RowId) -> Response:
     use_anyway(database, store, audit_id)
     try_again(database, store, audit_id)
     return see(f"{home_of(store)}/audits/{audit_id}")
+
+
+@router.post("/audits/{audit_id}/delete")
+def delete(database: Db, store: Writable, audit_id: RowId) -> Response:
+    delete_audit(database, store, audit_id)
+    return see(f"{home_of(store)}/audits")
 
 
 @router.post("/fixes/{fix_id}")

@@ -29,14 +29,15 @@ def export(
     among, site = [store] if view == "here" else visible, str(request.base_url).rstrip("/")
     with database.reading() as connection:
         sheets = [
-            Table(name, ["store", *header.split()], [[one.name, *row] for one in among for row in rows(one)])
-            for name, header, rows in (
-                ("Share", _SHARE, lambda one: _shares(connection, one, weeks, site)),
-                ("Weeks", _WEEKS, lambda one: _weeks(connection, one, weeks)),
-                ("Open gaps", _GAPS, lambda one: _gaps(connection, one)),
-            )
+            _sheet("Share", _SHARE, {one: _shares(connection, one, weeks, site) for one in among}),
+            _sheet("Weeks", _WEEKS, {one: _weeks(connection, one, weeks) for one in among}),
+            _sheet("Open gaps", _GAPS, {one: _gaps(connection, one) for one in among}),
         ]
     return download(f"shelves-{store.key if view == 'here' else 'all'}-{store.day_of()}.xlsx", sheets)
+
+
+def _sheet(name: str, header: str, rows: dict[Store, _Rows]) -> Table:
+    return Table(name, ["store", *header.split()], [[store.name, *row] for store, own in rows.items() for row in own])
 
 
 def _cells(ratio: Ratio | None) -> list[object]:

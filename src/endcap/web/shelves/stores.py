@@ -9,6 +9,7 @@ from endcap.store.planograms import all_planograms, set_up_bay
 from endcap.store.questions.audits import audits_of
 from endcap.store.questions.catalog import groups_waiting
 from endcap.store.questions.floor import gaps_of, standings, trend
+from endcap.store.removal import delete_bay
 from endcap.store.schema import audits
 from endcap.store.settings import BaySettings, StoreSettings, rename_bay, set_up_store
 from endcap.store.stores import all_stores, bays_of, get_bay, store_key, timezones
@@ -47,7 +48,7 @@ def today(request: Request, database: Db, store: Readable, asker: Asker) -> Resp
             request,
             "shelves/today.html",
             standing=standings(connection, [store])[store.id],
-            gaps=gaps_of(connection, store, limit=5),
+            gaps=gaps_of(connection, store, limit=4),
             bays=bays_of(connection, store),
             latest={audit.bay: audit for audit in audits_of(connection, store, audits.c.is_latest)},
             chart=shelf_chart(trend(connection, store, 14)),
@@ -87,4 +88,10 @@ def save_bay(database: Db, store: Writable, form: Annotated[BayForm, Form()]) ->
         if form.id:
             rename_bay(connection, store, form.id, form.name)
         set_up_bay(connection, store, **form.model_dump(exclude_unset=True, exclude={"id"}))
+    return see(f"{home_of(store)}/settings#bays")
+
+
+@router.post("/stores/{store}/settings/bays/{bay_id}/delete")
+def remove_bay(database: Db, store: Writable, bay_id: RowId) -> Response:
+    delete_bay(database, store, bay_id)
     return see(f"{home_of(store)}/settings#bays")

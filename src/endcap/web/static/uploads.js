@@ -61,7 +61,7 @@ function setUpPhotos(form) {
     const path = form.getAttribute("action");
     const audit = await deliver(form, `/api${path}`, body, (share) => (progress.value = share));
     [send.disabled, progress.hidden] = [false, true];
-    if (audit) location.href = `${path}/${audit.id}`;
+    if (audit) location.href = `${path}/${audit.id}${audit.is_new ? "" : "?again"}`;
   };
 }
 
