@@ -12,6 +12,7 @@ from python_calamine import CalamineWorkbook
 import endcap
 from endcap.core.boxes import as_boxes, iou
 from endcap.reports.pictures import discreet_photo
+from endcap.shelf import joining
 
 ROWS = [
     ["oats", "oats-", "oats", "rice", "tea", "tea", "soap", "soap"],
@@ -99,6 +100,15 @@ def test_a_shuffled_grid_counts_as_one_photo(bay, audited, catalog, tmp_path):
     result = endcap.audit(save_parts(tmp_path, bay.pixels, windows), catalog, bay=True)
     assert (result.facing_counts, order(result)) == (Counter(bay.skus), order(audited))
     assert (len(result.bays[0].gaps), result.warnings) == (2, ())
+
+
+def test_many_photos_are_joined_without_trying_every_pair(bay, tmp_path, monkeypatch):
+    tried, find_overlap = [], joining.find_overlap
+    monkeypatch.setattr(joining, "find_overlap", lambda *pair: (tried.append(1), find_overlap(*pair))[1])
+    windows = [(x, y, x + 0.55, y + 0.6) for x in (0, 0.15, 0.3, 0.45) for y in (0, 0.2, 0.4)]
+    result = endcap.audit(save_parts(tmp_path, bay.pixels, windows), bay=True)
+    assert (len(result.bays), len(result.facings)) == (1, len(bay.skus))
+    assert len(tried) < 12 * 11 / 2
 
 
 @pytest.mark.parametrize("first", range(2))

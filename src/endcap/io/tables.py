@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -50,9 +51,8 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], keys: Sequence[
         raise BadFileError(path, f"no header row with a column named {' or '.join(keys)}")
     places, start, grid = max(headers, key=lambda header: (len(header[0]), header[1]))
     header, *body = list(grid)[-start:]
-    if twice := [
-        name for name, place in places.items() if list(map(column_key, header)).count(column_key(header[place])) > 1
-    ]:
+    titles = [column_key(str(title)) for title in header]
+    if twice := [name for name, place in places.items() if titles.count(titles[place]) > 1]:
         raise BadFileError(path, f"row {1 - start} has two columns named {twice[0]}")
     rows = []
     for number, line in enumerate(body, start=2 - start):
@@ -128,7 +128,7 @@ class _Separated:
 
 
 def _places(row: Sequence[object], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    titles = [column_key(cell) for cell in row]
+    titles = [column_key(str(cell)) for cell in row]
     found = {
         name: [titles.index(key) for key in map(column_key, (name, *others)) if key in titles]
         for name, others in columns.items()
@@ -136,8 +136,9 @@ def _places(row: Sequence[object], columns: Mapping[str, Sequence[str]]) -> dict
     return {name: places[0] for name, places in found.items() if places}
 
 
-def column_key(title: object) -> str:
-    return re.sub(r"[\W_]", "", str(title).casefold())
+@lru_cache(1000)
+def column_key(title: str) -> str:
+    return re.sub(r"[\W_]", "", title.casefold())
 
 
 def _cell(value: object) -> Cell:

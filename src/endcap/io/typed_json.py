@@ -19,15 +19,7 @@ def read_json(
     path: Path, shape: type[Value], expected: str, tidy: Callable[[dict[str, Any]], object] | None = None
 ) -> Value:
     """`tidy` is given each object as it is read."""
-    from pydantic import TypeAdapter, ValidationError  # Slow to import, and an audit only writes JSON.
-
-    try:
-        return TypeAdapter(shape).validate_python(json.loads(read_bytes(path, _MOST_BYTES), object_hook=tidy))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise BadFileError(path, f"not {expected}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    except (ValueError, RecursionError) as error:
-        raise BadFileError(path, f"not JSON: {error}") from error
+    return _as(shape, _parsed(path, tidy), path, expected)
 
 
 @dataclass
@@ -37,11 +29,29 @@ class _Header:
 
 def read_versioned(path: Path, shape: type[Value], expected: str, newest: int, assumed: int | None = None) -> Value:
     """`assumed` is the version of a file that states none, for a kind that people also write themselves."""
-    if (version := read_json(path, _Header, expected).format_version or assumed) is None:
+    parsed = _parsed(path)
+    if (version := _as(_Header, parsed, path, expected).format_version or assumed) is None:
         raise BadFileError(path, f"not {expected}: it has no format_version")
     if version > newest:
         raise BadFileError(path, f"format version {version} needs a newer Endcap")
-    return read_json(path, shape, expected)
+    return _as(shape, parsed, path, expected)
+
+
+def _parsed(path: Path, tidy: Callable[[dict[str, Any]], object] | None = None) -> object:
+    try:
+        return json.loads(read_bytes(path, _MOST_BYTES), object_hook=tidy)
+    except (ValueError, RecursionError) as error:
+        raise BadFileError(path, f"not JSON: {error}") from error
+
+
+def _as(shape: type[Value], parsed: object, path: Path, expected: str) -> Value:
+    from pydantic import TypeAdapter, ValidationError  # Slow to import, and an audit only writes JSON.
+
+    try:
+        return TypeAdapter(shape).validate_python(parsed)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadFileError(path, f"not {expected}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
 
 
 def write_versioned(path: Path, version: int, members: dict[str, Any], indent: int | None = None) -> None:

@@ -103,11 +103,13 @@ def nearest_skus(bay: Bay) -> list[str | None]:
     """For each facing, the nearest that has a name."""
     facings = bay.facings
     middles = centres(as_boxes([facing.box for facing in facings])) * (1, 3)  # Along a shelf is nearer than across.
-    named = [row for row, facing in enumerate(facings) if facing.sku]
-    if not named:
+    named = np.flatnonzero([bool(facing.sku) for facing in facings])
+    if not len(named):
         return [None] * len(facings)
-    nearest = (named[np.square(middles[named] - middle).sum(1).argmin()] for middle in middles)
-    return [facings[row].sku for row in nearest]
+    return [
+        facing.sku or facings[named[np.square(middles[named] - middle).sum(1).argmin()]].sku
+        for facing, middle in zip(facings, middles, strict=True)
+    ]
 
 
 def _common_scales(bays: tuple[Bay, ...]) -> Array:

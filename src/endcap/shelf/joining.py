@@ -11,13 +11,14 @@ import scipy
 from endcap.core.arrays import Array, Boxes, Pixels
 from endcap.core.audit import PhotoAudit
 from endcap.core.boxes import as_boxes, corners, sizes
+from endcap.core.graphs import linked_groups
 from endcap.core.pixels import shrunk
 from endcap.core.planes import moved, shift, zoom
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
-from endcap.shelf.overlaps import Features, Overlap, find_overlap
+from endcap.shelf.overlaps import Features, Overlap, find_overlap, likely_pairs
 
-_SIDE, _POINTS = 800, 24
+_SIDE, _POINTS, _FEW = 800, 24, 8
 _STIFFNESS = 0.03
 """How much each photo keeping its shape counts, against a pixel of misfit between photos."""
 _Links = dict[tuple[int, int], Array]
@@ -51,9 +52,7 @@ def join(glimpses: list[Glimpse], progress: Progress) -> list[tuple[list[Glimpse
     """The groups that are surely joined, largest first, each photo with its map to the group's plane."""
     glimpses = sorted(glimpses, key=lambda one: hashlib.sha256(one.grey.tobytes()).digest())  # Names must not matter.
     features = [f for f in each(lambda one: Features.of(one.grey), glimpses, silent, "") if isinstance(f, Features)]
-    pairs = list(combinations(range(len(glimpses)), 2))
-    found = each(lambda pair: find_overlap(features[pair[0]], features[pair[1]]), pairs, progress, "Joining photos")
-    overlaps = {pair: overlap for pair, overlap in zip(pairs, found, strict=True) if isinstance(overlap, Overlap)}
+    overlaps = _overlaps(features, progress)
 
     placements, links = [np.eye(3) for _ in glimpses], {}
     groups = [{number} for number in range(len(glimpses))]
@@ -76,6 +75,22 @@ def join(glimpses: list[Glimpse], progress: Progress) -> list[tuple[list[Glimpse
     for group in joined:
         _adjust(list(group), glimpses, placements, links)
     return [([glimpses[n] for n in group], [placements[n] for n in group]) for group in joined]
+
+
+def _overlaps(features: list[Features], progress: Progress) -> dict[tuple[int, int], Overlap]:
+    """Of many photos the likely pairs are tried, and then only those that could join what is still apart."""
+
+    def among(pairs: list[tuple[int, int]]) -> dict[tuple[int, int], Overlap]:
+        found = each(lambda pair: find_overlap(features[pair[0]], features[pair[1]]), pairs, progress, "Joining photos")
+        return {pair: overlap for pair, overlap in zip(pairs, found, strict=True) if isinstance(overlap, Overlap)}
+
+    pairs = list(combinations(range(len(features)), 2))
+    if len(features) <= _FEW:
+        return among(pairs)
+    overlaps = among(sorted(likely := likely_pairs(features)))
+    groups = linked_groups(len(features), np.reshape(list(overlaps), (-1, 2)))
+    group_of = {photo: number for number, group in enumerate(groups) for photo in group.tolist()}
+    return overlaps | among([(a, b) for a, b in pairs if group_of[a] != group_of[b] and (a, b) not in likely])
 
 
 def _level_fit(source: Array, target: Array) -> Array:

@@ -14,6 +14,7 @@ from endcap.shelf.keypoints import Keypoints, find_keypoints
 
 _NEIGHBOURS, _MOST_BITS, _SLACK_BITS = 3, 56, 10
 _GUESSES, _MORE_RIVALS, _LEAST_POINTS, _TILE = 5, 12, 10, 16
+_LIKELY, _CLOSE_BITS = 5, 36
 _AGREEMENT, _LEAD, _LEAST_TILES = 0.6, 0.6, 10
 
 
@@ -50,6 +51,21 @@ class Overlap:
     @property
     def tiles(self) -> int:
         return int(np.isfinite(self.likeness).sum())
+
+
+def likely_pairs(features: list[Features]) -> set[tuple[int, int]]:
+    """Each photo with the few whose keypoints are most often the nearest to its own."""
+    import faiss
+
+    descriptors = np.vstack([one.keypoints.descriptors for one in features])
+    owners = np.repeat(np.arange(len(features)), [len(one.keypoints) for one in features])
+    pairs = set()
+    for own in range(len(features)):
+        bits, rows = faiss.knn_hamming(descriptors[owners == own][::4].copy(), descriptors[owners != own], 2)
+        votes = np.bincount(owners[owners != own][rows[(rows >= 0) & (bits <= _CLOSE_BITS)]], minlength=len(features))
+        others = [other for other in np.argsort(-votes, kind="stable").tolist() if other != own]
+        pairs |= {(min(own, other), max(own, other)) for other in others[:_LIKELY]}
+    return pairs
 
 
 def find_overlap(one: Features, other: Features) -> Overlap | None:
