@@ -23,6 +23,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -39,23 +40,9 @@ from live_parts import ENDCAP, Cells, shelf_toml, store_toml
 from services import endcap_server, free_port, is_listening, mosquitto, postgres_server, program, wait_for
 
 ZONES, SKUS_A_ZONE, DAYS, EVENTS_A_SHOPPER = [f"Bay {n + 1}" for n in range(24)], 80, 365, 17.2
-PAGES = [
-    "footfall",
-    "shoppers",
-    "shoppers/funnel",
-    "shoppers/funnel?place=Bay+1",
-    "shoppers/shelf",
-    "shoppers/heat",
-    "shoppers/paths",
-    "shoppers/gaps",
-    "shoppers/till",
-    "shoppers/compare?measure=bought&control_place=Bay+2",
-    "shoppers/data",
-    "live",
-    "sensors",
-    "sensors/rules",
-    "gaps",
-]
+PAGES = ["footfall", "shoppers", "shoppers/funnel?place=Bay+1", "shoppers/compare?measure=bought&control_place=Bay+2"]
+PAGES += [f"shoppers/{name}" for name in ("funnel", "shelf", "heat", "paths", "gaps", "till", "data")]
+PAGES += ["live", "sensors", "sensors/rules", "gaps"]
 stack = ExitStack()
 
 
@@ -135,7 +122,7 @@ def a_gap(bay, opens, days_ago, dice):
     seen, hours = opens + timedelta(hours=dice.uniform(0, 8)), dice.expovariate(1 / 30)
     closed = seen + timedelta(hours=hours) if hours < 24 * (days_ago - 1) else None
     place = {"store_id": bay.store_id, "bay_id": bay.id, "section": 0, "shelf": 1, "position": 1}
-    return place | {"first_seen": seen, "last_seen": seen, "closed_at": closed}
+    return place | {"first_seen": seen, "last_seen": seen, "closed_at": closed, "outcome": closed and "refilled"}
 
 
 def server(folder, url, port=None):
@@ -193,14 +180,21 @@ class Rig:
         stack.enter_context(mosquitto(broker))
         config = store_toml(self.folder, self.port, broker, bins=8)
         serve = ["serve", "--port", str(self.port), "--data", self.folder, *(["--database", url] if url else [])]
-        self.commands, self.processes = {"server": serve, "watcher": ["watch", config]}, {}
+        self.commands, self.processes, self.started = {"server": serve, "watcher": ["watch", config]}, {}, {}
         for name in self.commands:
             self.start(name)
             stack.callback(self.kill, name)
         self.cells = stack.enter_context(Cells(broker, bins=8))
-        wait_for(lambda: is_listening(self.port) and self.live()["sensors"])
+        wait_for(partial(self.is_at_work, "watcher"))
+
+    def is_at_work(self, name):
+        if not is_listening(self.port):
+            return False
+        heard = (datetime.fromisoformat(sensor["heard"]).timestamp() for sensor in self.live()["sensors"])
+        return name == "server" or max(heard, default=0) > self.started[name]
 
     def start(self, name):
+        self.started[name] = time.time()
         self.processes[name] = subprocess.Popen([*ENDCAP, *self.commands[name]], stderr=subprocess.DEVNULL)
 
     def kill(self, name):
@@ -212,11 +206,11 @@ class Rig:
 
 
 def kills(count=50):
-    """Beside the watcher, a client posts crossings without pause, and repeats each batch until it is confirmed."""
+    """Beside the watcher, a client posts 1,000 crossings a second, and repeats each batch until it is confirmed."""
     rig, dice, stop, confirmed, taken = Rig(), random.Random(1), threading.Event(), [0], Counter()
 
     def post():
-        while not stop.wait(0.05):
+        while not stop.wait(0.2):
             crossing = {"type": "crossing", "time": time.time(), "source": "c", "line": "door", "direction": "in"}
             body = json.dumps({"events": [crossing | {"id": str(confirmed[0] + n)} for n in range(200)]})
             while True:
@@ -232,18 +226,21 @@ def kills(count=50):
             rig.cells.take(bin := taken.total() % 8)
             taken[f"B{bin}"] += 1
 
-    threads, killed, ready = [threading.Thread(target=job) for job in (post, shop)], Counter(), {}
+    threads, killed = [threading.Thread(target=job) for job in (post, shop)], Counter()
     for thread in threads:
         thread.start()
     for _ in range(int(count)):
         name = dice.choice(list(rig.commands))
-        time.sleep(max(0, ready.get(name, 0) - time.time()) + dice.uniform(0, 2))  # Mostly, once it is at work again.
+        if dice.random() < 0.8:  # The others may fall in its start.
+            wait_for(partial(rig.is_at_work, name))
+        time.sleep(dice.uniform(0, 2))
         rig.kill(name), rig.start(name), killed.update([name])
-        ready[name] = time.time() + 3
     stop.set()
     for thread in threads:
         thread.join()
-    time.sleep(15)
+    time.sleep(3)
+    rig.started["watcher"] = time.time()
+    wait_for(partial(rig.is_at_work, "watcher"))
     rows = [line.split(",") for line in ask(rig.port, "/api/stores/roma/shoppers/events.csv").decode().splitlines()]
     found = Counter(row[12] for row in rows if row[11] == "pick_up" and row[14] == "1")
     summed = sum(day["entered"] or 0 for day in json.loads(ask(rig.port, "/api/stores/roma/shoppers/days")))

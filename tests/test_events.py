@@ -1,28 +1,35 @@
 """The intake: every event counts once, in any order, and single shoppers are forgotten."""
 
 import random
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from services import client_of
 from shopper_parts import API, DAY, NINE, act, crossing, post, report, trip, visit, watching
 from sqlalchemy import func, select
 
 import endcap
 from endcap.core.errors import EndcapError
+from endcap.core.events import Batch
 from endcap.core.tracks import Tracks
 from endcap.shoppers.camera import Camera, Zone
 from endcap.store.accounts import add_token
+from endcap.store.database import Database
+from endcap.store.shoppers.ingest import add_events
 from endcap.store.shoppers.recordings import record_baskets, record_traffic
 from endcap.store.shoppers.retention import expire
 from endcap.store.shoppers.schema import events, tallies
-from endcap.store.stores import save_store
+from endcap.store.stores import get_store, save_store
 from endcap.synthetic.smart_shelf import random_visits, simulate
 
 pytest_plugins = ["services"]
 sqlite_only = pytest.mark.parametrize("database_url", [None])
+FORMATS = Path(__file__).parent / "formats"
 REPORTS = "hours", "categories", "bays", "products", "heights", "time-bands", "handling", "paths", "trips"
 
 
@@ -108,11 +115,24 @@ def test_only_a_writer_may_report(database, store, client):
 
 
 def test_events_of_version_1_are_still_read(store, client):
-    body = (Path(__file__).parent / "formats" / "events-1.json").read_text()
+    body = (FORMATS / "events-1.json").read_text()
     answer = client.post("/api/stores/roma/events", content=body, headers={"content-type": "application/json"})
     assert answer.json() == {"stored": 8, "repeated": 0}
     assert report(client, "bays")[0]["units_taken"] == 2
     assert 'endcap_events_total{outcome="stored"} 8' in client.get("/metrics").text
+
+
+def test_shoppers_in_the_first_released_schema_open_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "endcap.sqlite")) as old:
+        for name in ("store-1.sql", "store-1-shoppers.sql"):
+            old.executescript((FORMATS / name).read_text(encoding="utf-8"))
+    with Database(tmp_path) as database:
+        (client := client_of(database)).headers["authorization"] = "Bearer endcap_fixture"
+        with database.writing() as connection:
+            again = Batch.model_validate_json((FORMATS / "events-1.json").read_text()).events
+            assert add_events(connection, get_store(connection, "roma"), again).stored == 0
+        assert report(client, "categories")[0]["attraction"]["value"] == 1
+        assert (report(client, "till")[0]["difference"], report(client, "heat")[0]["seconds"]) == (0, 12.5)
 
 
 @pytest.fixture(scope="module")

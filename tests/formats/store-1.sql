@@ -113,7 +113,7 @@ CREATE TABLE events (
 	zone TEXT, 
 	received DOUBLE NOT NULL, 
 	body TEXT NOT NULL, 
-	CONSTRAINT pk_events PRIMARY KEY (store_id, id), 
+	CONSTRAINT pk_events PRIMARY KEY (id, store_id), 
 	CONSTRAINT fk_events_store_id FOREIGN KEY(store_id) REFERENCES stores (id) ON DELETE CASCADE
 );
 CREATE TABLE facings (
@@ -418,9 +418,9 @@ CREATE INDEX ix_fixes_audit_id ON fixes (audit_id);
 CREATE INDEX ix_fixes_gap_id ON fixes (gap_id);
 CREATE INDEX ix_fixes_photo_id ON fixes (photo_id);
 CREATE INDEX ix_corrected_facing_id ON corrected (facing_id);
-CREATE INDEX ix_events_store_id_received ON events (store_id, received);
-CREATE INDEX ix_events_store_id_shopper ON events (store_id, shopper);
-CREATE INDEX ix_events_store_id_type_time ON events (store_id, type, time);
+CREATE INDEX ix_events_type_store_id_received ON events (type, store_id, received);
+CREATE INDEX ix_events_shopper_store_id ON events (shopper, store_id);
+CREATE INDEX ix_events_type_store_id_time ON events (type, store_id, time);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('stores',2);
 INSERT INTO "sqlite_sequence" VALUES('bays',3);

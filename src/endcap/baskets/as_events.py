@@ -44,6 +44,8 @@ class WallEvents:
         """Of the camera's lines and zones too."""
         shelves = dict[str, tuple[str | None, ...]]()
         for wall, zone in self._zones.items():
-            skus = [bin.sku for id, bin in self._places.bins.items() if id.startswith(f"{wall}/") and bin.sku]
+            skus: list[str | None] = [
+                bin.sku for id, bin in self._places.bins.items() if id.startswith(f"{wall}/") and bin.sku
+            ]
             shelves[zone] = tuple(dict.fromkeys([*shelves.get(zone, ()), *(skus or [None])]))
         return self._camera.coverage(span).model_copy(update={"shelves": shelves})

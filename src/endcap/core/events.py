@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -45,7 +45,7 @@ class _Strict(BaseModel):
 class _Event(_Strict):
     id: Name
     """Unique in the store, and the same on every retry."""
-    revision: int = Field(0, ge=0, lt=2**31)
+    revision: int = Field(default=0, ge=0, lt=2**31)
     """Of the events with one id, the highest revision counts."""
     time: Time
     source: Name
@@ -96,7 +96,7 @@ class ActionEvent(_InZone):
     """The change in the bin's weight."""
     height: Height | None = None
     """The third of the bay."""
-    confidence: float | None = Field(None, ge=0, le=1)
+    confidence: float | None = Field(default=None, ge=0, le=1)
 
 
 class TripEvent(_OfShopper):
@@ -163,6 +163,7 @@ class Withdrawal(_Event):
 
 ShopperEvent = CrossingEvent | VisitEvent | ActionEvent | TripEvent
 Event = Annotated[ShopperEvent | PresenceEvent | CoverageEvent | StockEvent | Withdrawal, Field(discriminator="type")]
+TYPES = tuple(kind.model_fields["type"].default for kind in get_args(get_args(Event)[0]))
 
 
 class Batch(_Strict):

@@ -30,6 +30,8 @@ class Buffer:
         ensure_writable(path.parent)
         self._lock, self.filled = threading.Lock(), threading.Event()
         try:
+            if not path.exists():
+                path.touch(0o600)
             self._db = sqlite3.connect(path, timeout=2, check_same_thread=False)
             self._db.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"

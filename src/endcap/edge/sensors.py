@@ -1,5 +1,6 @@
 """Reads store.toml and every file that it names, so that a mistake shows before anything starts."""
 
+import os
 import re
 import time
 from dataclasses import dataclass
@@ -62,7 +63,10 @@ def read_sensors(config: PathLike) -> Sensors:
         shelves[shelf.name] = _load_cells(shelf, folder, filming.camera if filming else None)
         if filming:
             filming.weighed |= {*shelves[shelf.name].events.zones.values()}
-    return Sensors(site, folder / (site.buffer or f"{Path(config).stem}.buffer"), cameras, shelves)
+    state = Path(os.environ.get("STATE_DIRECTORY", folder))  # Where systemd lets a service write.
+    return Sensors(
+        site, folder / site.buffer if site.buffer else state / f"{Path(config).stem}.buffer", cameras, shelves
+    )
 
 
 def _load_cells(feed: ShelfFeed, folder: Path, camera: Camera | None) -> LoadCells:
@@ -70,8 +74,10 @@ def _load_cells(feed: ShelfFeed, folder: Path, camera: Camera | None) -> LoadCel
     calibration = Calibration.read(folder / feed.calibration) if feed.calibration else None
     if feed.calibration and calibration and not calibration.cells:
         raise BadFileError(folder / feed.calibration, "names no cells, so live readings cannot be matched to it")
-    seen = camera and CameraEvents(feed.camera or "", camera, "", 0)
-    events = ShelfEvents(feed.name, layout, key_of(feed.name), seen and seen.only_zone, seen.categories if seen else {})
+    seen = CameraEvents(feed.camera or "", camera, "", 0) if camera else None
+    events = ShelfEvents(
+        feed.name, layout, key_of(feed.name), seen.only_zone if seen else None, seen.categories if seen else {}
+    )
     for bin in layout.bins:
         events.stock(bin.id, time.time(), bin.count, "ok")
     return LoadCells(feed, layout, calibration, events)

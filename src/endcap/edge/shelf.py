@@ -73,8 +73,8 @@ class LiveShelf:
             return []
         changes = sorted(self.memory.changes + self._unknown(scales.unsettled()), key=lambda c: (c.time, c.bin))
         fresh = any(span.end - change.end < _SECOND_LOOK_S for change in changes)
-        # The camera is a little behind the scales, so a new event gets a second look while tracks come in.
-        if self._looked == (looked := (changes, fresh and self._view.version)) and not heartbeat:
+        # The camera is a little behind the scales, so a new event is looked at again each second.
+        if self._looked == (looked := (changes, fresh and self._view.is_fed and span.end // 1)) and not heartbeat:
             return []
         self._looked, logs = looked, scales.logs()
         baskets = self._shelf.explain(changes, logs, self._view.tracks() if changes else Tracks.joined([]))

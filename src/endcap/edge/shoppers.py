@@ -16,7 +16,7 @@ class Shoppers:
     """All cameras' threads share one."""
 
     def __init__(self, rules: JourneyRules | None = None) -> None:
-        self._journeys, self._lock = rules and Journeys(rules), threading.Lock()
+        self._journeys, self._lock = Journeys(rules) if rules else None, threading.Lock()
         self._joined, self._trips = dict[str, str](), dict[int, tuple[str, float | None]]()
 
     def key(self, run: str, track: int) -> str:

@@ -16,7 +16,7 @@ CONTEXT_S, _UNWRITTEN_S = 600.0, 10.0
 
 class View:
     def __init__(self, shoppers: Shoppers) -> None:
-        self._lock, self._shoppers, self.version = threading.Lock(), shoppers, 0
+        self._lock, self._shoppers, self.is_fed = threading.Lock(), shoppers, False
         self.begin("")
 
     def begin(self, run: str) -> None:
@@ -32,7 +32,7 @@ class View:
                 parts.extend([rows] if len(rows) else [])
                 while parts and parts[0].times[-1] < now - kept_s:
                     parts.popleft()
-            self.version += bool(len(final) or len(recent))
+            self.is_fed = bool(self._final or self._recent)
 
     def tracks(self) -> Tracks:
         with self._lock:

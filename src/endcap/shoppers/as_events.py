@@ -58,7 +58,7 @@ class CameraEvents:
             people=len(np.unique(tracks.ids)),
             cells=tuple((x, y, round(seconds[x, y], 2)) for x, y in np.argwhere(seconds).tolist()),
             size=size,
-            outlines={shape.name: shape.points for shape in (*self.camera.lines, *self.camera.zones)},
+            outlines={shape.name: shape.points for shape in self.camera.shapes if shape not in self.camera.walls},
         )
 
     def coverage(self, span: Span) -> CoverageEvent:

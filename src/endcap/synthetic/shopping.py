@@ -48,7 +48,16 @@ class Shopping:
                 )
                 zones.append(Zone(name=bay, points=((left, 60), (right, 60), (right, 220), (left, 220))))
                 ends = (left, 50), (right, 50)
-                walls.append(Wall(name=f"{bay} shelves", points=ends, shelves_mm=_BOARDS_MM, planogram=plan, zone=bay))
+                walls.append(
+                    Wall(
+                        name=f"{bay} shelves",
+                        points=ends,
+                        height_mm=1800,
+                        shelves_mm=_BOARDS_MM,
+                        planogram=plan,
+                        zone=bay,
+                    )
+                )
             self.cameras[aisle] = Camera(view="overhead", zones=tuple(zones), walls=tuple(walls))
 
     def trip(self, start: float, pulls: dict[str, float]) -> Iterator[Walk]:

@@ -4,6 +4,8 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -76,35 +78,51 @@ def share(watches: Sequence[Watch], windows: Array) -> float | None:
 def together(watches: Sequence[Watch], windows: Array) -> Array:
     """For each window, whether all ran at much the same times. Only then may one's count be divided by another's."""
     some = _ALIKE * any_of(watches).seconds(windows)
-    return np.all([some >= 0, *(watch.seconds(windows) >= some for watch in watches)], axis=0)
+    return np.asarray(np.all([some >= 0, *(watch.seconds(windows) >= some for watch in watches)], axis=0))
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A place's stretches under one set-up."""
+
+    category: str
+    skus: str
+    spans: Array
 
 
 class Coverage:
     """The places that were watched at some time between `start` and `end`."""
 
     def __init__(self, connection: Connection, store: Store, start: float, end: float) -> None:
-        c, found = watched.c, defaultdict(list)
-        query = select(c.kind, c.place, c.category, c.skus, c.start, c.until).order_by(c.until)
-        for row in connection.execute(query.where(c.store_id == store.id, c.until > start, c.start < end)).all():
-            found[row[:4]].append(row[4:])
-        self._parts = defaultdict[tuple[str, str], list[tuple[str, Array]]](list)
-        for (kind, place, _, skus), spans in found.items():
-            self._parts[kind, place].append((skus, np.array(spans)))
-        self.categories: dict[str, str] = {place: category for kind, place, category, _ in found if kind != "line"}
+        self._connection, self._parts = connection, cache(self._read)
+        self._during = watched.c.store_id == store.id, watched.c.until > start, watched.c.start < end
+
+    @cached_property
+    def categories(self) -> dict[str, str]:
         """By zone."""
+        return {zone: parts[-1].category for kind in ("shelf", "zone") for zone, parts in self._parts(kind).items()}
 
     def places(self, kind: Kind) -> list[str]:
-        return [place for own, place in self._parts if own == kind]
+        return list(self._parts(kind))
 
     def of(self, kind: Kind, place: str) -> Watch:
         """A shelf counts as watched while any of its sensors works."""
-        return Watch(spans for _, spans in self._parts.get((kind, place), ()))
+        return Watch(part.spans for part in self._parts(kind).get(place, ()))
 
     def products(self, zone: str, windows: Array) -> dict[str, float | None]:
         """Each SKU's share."""
-        parts, lists = self._parts.get(("shelf", zone), []), defaultdict[str, tuple[int, ...]](tuple)
-        for number, (skus, _) in enumerate(parts):
-            for sku in json.loads(skus):
+        parts, lists = self._parts("shelf").get(zone, []), defaultdict[str, tuple[int, ...]](tuple)
+        for number, part in enumerate(parts):
+            for sku in json.loads(part.skus):
                 lists[sku] += (number,)
-        shares = {own: share([Watch(parts[n][1] for n in own)], windows) for own in set(lists.values())}
+        shares = {own: share([Watch(parts[n].spans for n in own)], windows) for own in set(lists.values())}
         return {sku: shares[own] for sku, own in lists.items()}
+
+    def _read(self, kind: Kind) -> dict[str, list[_Part]]:
+        c, spans, parts = watched.c, defaultdict(list), defaultdict(list)
+        query = select(c.place, c.category, c.skus, c.start, c.until).where(c.kind == kind, *self._during)
+        for place, category, skus, start, until in self._connection.execute(query.order_by(c.until)).all():
+            spans[place, category, skus].append((start, until))
+        for (place, category, skus), own in sorted(spans.items(), key=lambda part: part[1][-1][1]):
+            parts[place].append(_Part(category, skus, np.array(own)))
+        return parts

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+from scipy.special import stdtrit
 
 from endcap.core.arrays import Array
 from endcap.store.shoppers.stays import Counts
@@ -89,6 +90,4 @@ def median(bands: Mapping[int, Counts]) -> float | None:
 
 
 def _student(freedom: float) -> float:
-    from scipy.special import stdtrit
-
     return float(stdtrit(freedom, 0.975))

@@ -39,7 +39,7 @@ class Day(Row):
 
 def hours(scope: Scope, place: str | None = None) -> list[Hour]:
     """Footfall by hour, at the entrances or at one line."""
-    edges = np.concatenate([*(np.arange(*day, 3600) for day in scope.whole_days), scope.midnights[-1:]])
+    edges = np.concatenate([*(np.arange(start, end, 3600) for start, end in scope.whole_days), scope.midnights[-1:]])
     figures, zone = _figures(scope, place, edges, np.column_stack([edges[:-1], edges[1:]])), scope.store.zone
     return [
         Hour(hour=datetime.fromtimestamp(at, zone), **own) for at, own in zip(edges.tolist(), figures, strict=False)

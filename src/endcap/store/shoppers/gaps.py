@@ -127,6 +127,6 @@ def _arrivals(connection: Connection, store: Store, zone: str, start: float, end
         if people:
             span = {"start": quarter * QUARTER_S, "end": (quarter + 1) * QUARTER_S}
             times = np.array(connection.scalars(_ARRIVALS, place | span).all())
-            times = times if len(times) else np.linspace(*span.values(), 90, endpoint=False)
+            times = times if len(times) else np.arange(span["start"], span["end"])
             total -= people * np.mean((times < start) | (times >= end))
     return round(float(total or 0))

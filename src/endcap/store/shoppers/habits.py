@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -84,7 +84,7 @@ def handling(scope: Scope, place: str | None = None) -> list[Handling]:
     return [Handling(actions=actions, **figures) for actions, figures in groups.items()]
 
 
-def _groups(scope: Scope, topic: Topic, place: str | None, starts: tuple[int, ...]) -> dict[int, dict[str, object]]:
+def _groups(scope: Scope, topic: Topic, place: str | None, starts: tuple[int, ...]) -> dict[int, dict[str, Any]]:
     totals = scope.totals(topic, place, ("place", "item"), ("people", "seconds", "squares", "picked_up", "kept"))
     sensed, parts = {name for (name, _), counts in totals.items() if counts.picked_up}, defaultdict(list)
     for (name, item), counts in totals.items():
@@ -92,7 +92,7 @@ def _groups(scope: Scope, topic: Topic, place: str | None, starts: tuple[int, ..
             parts[starts[bisect_right(starts, int(item)) - 1]].append(counts)
     zones = [zone for name in sensed for zone in scope.zones_of(name)]
     coverage = {"camera_coverage": scope.share(scope.cameras(zones)), "shelf_coverage": scope.shelf_share(zones)}
-    groups = {}
+    groups = dict[int, dict[str, Any]]()
     for start in sorted(parts):
         counts = Counts(*np.sum(parts[start], 0).tolist())
         shown = not scope.is_small(counts.people)

@@ -33,6 +33,8 @@ def add_events(connection: Connection, store: Store, sent: Sequence[Event]) -> R
 def lock(connection: Connection, store: Store) -> None:
     """One writer at a time changes a store's sums."""
     connection.execute(select(stores.c.id).where(stores.c.id == store.id).with_for_update(key_share=True))
+    if connection.dialect.name == "postgresql":  # A plan kept from when the table was empty would read all of it.
+        connection.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
 
 
 def stored_events(connection: Connection, store: Store, *conditions: ColumnElement[bool]) -> list[Event]:

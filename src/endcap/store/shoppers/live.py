@@ -55,9 +55,9 @@ def live(connection: Connection, store: Store) -> Live:
     running = {sensor.source: sensor for sensor in sensor_states(connection, store)}
     stock = []
     for row in connection.execute(select(bins).where(bins.c.store_id == store.id).order_by(bins.c.source, bins.c.bin)):
-        silent = row.source in running and not running[row.source].running and row.time < time.time() - SILENT_S
+        silent = row.source in running and not running[row.source].running
         if row.time > time.time() - _FORGOTTEN_S or row.source in running:
-            stock.append(LiveBin(**row._asdict() | ({"sensor": "no_data"} if silent else {})))
+            stock.append(LiveBin.model_validate(row._asdict() | {"sensor": "no_data" if silent else row.sensor}))
     return Live(baskets=_baskets(connection, store), stock=stock, sensors=list(running.values()))
 
 

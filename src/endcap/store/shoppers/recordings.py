@@ -59,7 +59,7 @@ def record_baskets(
     found, places, camera = list[Event](), set[str](), camera or Camera()
     with storable():
         if layout:
-            seen = traffic and _camera_events(traffic, camera, camera_name)
+            seen = _camera_events(traffic, camera, camera_name) if traffic else None
             found, places = _of_baskets(baskets, layout, name or "shelf", traffic, seen)
         if traffic:
             weighed = np.array([event.time for event in found if event.type == "shelf"])

@@ -4,6 +4,7 @@ import time
 
 from sqlalchemy import Connection, select
 
+from endcap.core.events import TYPES
 from endcap.store.database import Database
 from endcap.store.shoppers.ingest import digest, lock
 from endcap.store.shoppers.rows import insert_rows
@@ -34,7 +35,11 @@ def expire(database: Database, now: float | None = None) -> int:
 def _forget_events(connection: Connection, store: Store, before: float) -> int:
     lock(connection, store)
     here = events.c.store_id == store.id
-    old = select(events.c.id, events.c.type).where(here, events.c.received < before).limit(_AT_ONCE)
+    old = (
+        select(events.c.id, events.c.type)
+        .where(here, events.c.type.in_(TYPES), events.c.received < before)
+        .limit(_AT_ONCE)
+    )
     rows = connection.execute(old).all()
     connection.execute(events.delete().where(here, events.c.id.in_([row.id for row in rows])))
     insert_rows(connection, spent_ids, [(store.id, digest(r.id)) for r in rows if r.type not in _HARMLESS_TWICE])

@@ -23,7 +23,7 @@ class Rules(Settings):
     """On the next day, if it is not after `opens`."""
     closed_on: tuple[Weekday, ...] = ()
     """Monday is 0."""
-    least_group: int = Field(5, ge=1, le=1000)
+    least_group: int = Field(default=5, ge=1, le=1000)
     entrances: tuple[Name, ...] = ()
     zones: dict[Name, Name] = Field(default_factory=dict)
     """By bay, the zone in front of it. Without one, it is the zone that has the bay's name, or else its category's."""

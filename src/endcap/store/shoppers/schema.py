@@ -2,22 +2,25 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, PrimaryKeyConstraint, Table, Text
 
 from endcap.store.columns import metadata, needed, owner
 from endcap.store.shoppers.stays import Counts
 
 
-def _table(name: str, keys: dict[str, Any], *parts: Any, **options: Any) -> Table:
-    """Rows lie in the order of their key, so that a period is read in one sweep. Times are Unix seconds."""
+def _table(name: str, keys: dict[str, Any], *parts: Any, has_long_rows: bool = False) -> Table:
+    """Short rows lie in the order of their key, so that a period is read in one sweep. Times are Unix seconds."""
     key = (Column(column, kind, primary_key=True, autoincrement=False) for column, kind in keys.items())
     store = owner("store_id", "stores", primary_key=True)
-    return Table(name, metadata, store, *key, *parts, **{"sqlite_with_rowid": False} | options)
+    return Table(name, metadata, store, *key, *parts, sqlite_with_rowid=has_long_rows)
 
 
-events = _table(
+# No index begins with the store: while a store is new, PostgreSQL would take any such index for any query.
+events = Table(
     "events",
-    {"id": Text().with_variant(Text(collation="C"), "postgresql")},
+    metadata,
+    owner("store_id", "stores"),
+    needed("id", Text().with_variant(Text(collation="C"), "postgresql")),
     needed("revision", Integer),
     needed("type", Text),
     needed("time", Double),
@@ -25,10 +28,10 @@ events = _table(
     Column("zone", Text),
     needed("received", Double),
     needed("body", Text),
-    Index(None, "store_id", "shopper"),
-    Index(None, "store_id", "type", "time"),
-    Index(None, "store_id", "received"),
-    sqlite_with_rowid=True,
+    PrimaryKeyConstraint("id", "store_id"),
+    Index(None, "shopper", "store_id"),
+    Index(None, "type", "store_id", "time"),
+    Index(None, "type", "store_id", "received"),
 )
 spent_ids = _table("spent_ids", {"digest": LargeBinary})
 tallies = _table(
@@ -44,7 +47,7 @@ heat = _table(
     needed("people", Integer),
     needed("seconds", LargeBinary),
     needed("picture", JSON),
-    sqlite_with_rowid=True,
+    has_long_rows=True,
 )
 watched = _table(
     "watched",
@@ -52,7 +55,7 @@ watched = _table(
     needed("start", Double),
     needed("category", Text),
     needed("skus", Text),
-    sqlite_with_rowid=True,
+    has_long_rows=True,
 )
 sensors = _table("sensors", {"source": Text}, needed("time", Double))
 bins = _table(

@@ -73,7 +73,7 @@ class Scope:
     @cached_property
     def entrants(self) -> Array:
         counts = self.daily("in", tallies.c.place.in_(self.entrances)).values()
-        return sum((own.people for own in counts), np.zeros(len(self.days)))
+        return np.asarray(np.sum([np.zeros(len(self.days)), *(own.people for own in counts)], 0))
 
     def zones_of(self, category: str | None) -> list[str]:
         """Those that were watched; of all categories for None."""
@@ -101,8 +101,8 @@ class Scope:
         query = select(c.place, c.block, *(c[name] for name in fields))
         rows = self.connection.execute(query.where(*self._days_of(topic), *conditions)).all()
         found = defaultdict[str, Array](lambda: np.zeros((len(self.days), len(Counts._fields))))
-        for row in rows:
-            found[row[0]][row[1] - first, : len(fields)] = row[2:]
+        for place, day, *counts in rows:
+            found[place][day - first, : len(fields)] = counts
         return {place: Counts(*table.T) for place, table in found.items() if table.any()}
 
     def totals(

@@ -12,7 +12,9 @@ from endcap.core.events import ActionEvent, CrossingEvent, Event, TripEvent, Vis
 STOP_S, MOST_ACTIONS = 3.0, 6
 DWELL_BANDS_S = (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300)
 TRIP_BANDS_S = tuple(60 * minutes for minutes in (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60, 90))
-Topic = Literal["in", "out", "zone", "category", "product", "height", "dwell", "actions", "path", "trip", "sold"]
+Topic = Literal[
+    "in", "out", "zone", "category", "product", "height", "dwell", "actions", "path", "trip", "sold", "till"
+]
 
 
 class Counts(NamedTuple):
@@ -76,10 +78,10 @@ def entries(events: Sequence[Event]) -> Iterator[Entry]:
         if counts.people and counts.touched:
             made = sum(isinstance(event, ActionEvent) for event in own)
             yield Entry("actions", time, category, str(min(made, MOST_ACTIONS)), counts)
-    for (zone, sku), own in _by(actions, lambda action: (action.zone, action.sku or "")).items():
-        yield Entry("product", own[0].time, zone, sku, shopper.counts(own))
-    for (category, height), own in _by(actions, lambda action: (_category(action), action.height or "")).items():
-        yield Entry("height", own[0].time, category, height, shopper.counts(own))
+    for (zone, sku), moves in _by(actions, lambda action: (action.zone, action.sku or "")).items():
+        yield Entry("product", moves[0].time, zone, sku, shopper.counts(moves))
+    for (category, height), moves in _by(actions, lambda action: (_category(action), action.height or "")).items():
+        yield Entry("height", moves[0].time, category, height, shopper.counts(moves))
     stops = [event for event in seen if isinstance(event, VisitEvent) and event.dwell_s >= STOP_S]
     steps = {(_category(one), _category(following)): following.time for one, following in pairwise(stops)}
     yield from (Entry("path", time, *step, _ONE) for step, time in steps.items() if step[0] != step[1])

@@ -18,7 +18,7 @@ from endcap.store.stores import Store
 
 QUARTER_S = 900
 """Every time zone's hours, and so its days, begin on a quarter of an hour."""
-_TIMED, _DAILY = ("in", "out", "zone"), ("in", "out", "zone", "category")
+_TIMED, _DAILY = ("in", "out", "zone"), ("in", "out", "zone", "category", "till")
 _NOTHING = Counts()
 
 

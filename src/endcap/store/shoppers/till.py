@@ -1,6 +1,6 @@
 """What the till sold, beside what the shelves saw leave."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -18,12 +18,9 @@ from endcap.store.shoppers.estimates import Row
 from endcap.store.shoppers.ingest import lock
 from endcap.store.shoppers.schema import tallies
 from endcap.store.shoppers.scope import MOST_DAYS, Scope
-from endcap.store.shoppers.stays import Counts, Entry
+from endcap.store.shoppers.stays import Counts, Entry, Topic
 from endcap.store.shoppers.sums import Sums
 from endcap.store.stores import Store, get_store
-
-_LINES = ""
-"""The item under which a day counts its products, which shows that the till has reported on it."""
 
 
 class TillLine(Row):
@@ -67,18 +64,19 @@ def record_sales(database: Database, store: str, export: PathLike, day_first: bo
 def save_sales(connection: Connection, store: Store, sales: Mapping[tuple[date, str], float]) -> None:
     """Units by day and by SKU or barcode. They take the place of all earlier sales of those days."""
     lock(connection, store)
-    c, sums, days = tallies.c, Sums(store), Counter(day for day, _ in sales)
-    old = select(c.block, c.item, c.people, c.units_taken).where(c.store_id == store.id, c.topic == "sold", c.days == 1)
-    for day, code, lines, units in connection.execute(old.where(c.block.in_([day.toordinal() for day in days]))):
-        sums.add([_entry(store, date.fromordinal(day), code, lines, units)], -1)
-    sums.add(_entry(store, day, _key(code), 1, units) for (day, code), units in sales.items())
-    sums.add(_entry(store, day, _LINES, lines, 0) for day, lines in days.items())
+    c, sums, days = tallies.c, Sums(store), {day for day, _ in sales}
+    old = select(c.topic, c.block, c.item, c.people, c.units_taken).where(c.store_id == store.id, c.days == 1)
+    old = old.where(c.topic.in_(("sold", "till")), c.block.in_([day.toordinal() for day in days]))
+    for topic, day, code, lines, units in connection.execute(old):
+        sums.add([_entry(topic, store, date.fromordinal(day), code, lines, units)], -1)
+    sums.add(_entry("sold", store, day, _key(code), 1, units) for (day, code), units in sales.items())
+    sums.add(_entry("till", store, day, "", 1, 0) for day in days)  # The days on which the till has reported.
     sums.write(connection)
 
 
 def till(scope: Scope, place: str | None = None) -> list[TillLine]:
     """Takes against the till, with the largest differences first."""
-    reported = scope.daily("sold", tallies.c.item == _LINES)
+    reported = scope.daily("till")
     if not (counted := np.flatnonzero(reported[""].people).tolist() if reported else []):
         return []
     days, watched = [scope.days[n] for n in counted], defaultdict(list)
@@ -113,8 +111,8 @@ def agreement(rows: Iterable[TillLine]) -> float | None:
     return max(0, 1 - sum(miss for miss, _ in pairs) / sold) if sold > 0 else None
 
 
-def _entry(store: Store, day: date, code: str, lines: float, units: float) -> Entry:
-    return Entry("sold", store.start_of(day).timestamp(), "", code, Counts(people=lines, units_taken=units))
+def _entry(topic: Topic, store: Store, day: date, code: str, lines: float, units: float) -> Entry:
+    return Entry(topic, store.start_of(day).timestamp(), "", code, Counts(people=lines, units_taken=units))
 
 
 def _key(code: str) -> str:

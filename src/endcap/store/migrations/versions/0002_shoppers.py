@@ -34,12 +34,11 @@ def upgrade() -> None:
         sa.Column("received", sa.Double(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["store_id"], ["stores.id"], name="fk_events_store_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("store_id", "id", name="pk_events"),
-        sqlite_with_rowid=True,
+        sa.PrimaryKeyConstraint("id", "store_id", name="pk_events"),
     )
-    op.create_index("ix_events_store_id_received", "events", ["store_id", "received"])
-    op.create_index("ix_events_store_id_shopper", "events", ["store_id", "shopper"])
-    op.create_index("ix_events_store_id_type_time", "events", ["store_id", "type", "time"])
+    op.create_index("ix_events_shopper_store_id", "events", ["shopper", "store_id"])
+    op.create_index("ix_events_type_store_id_received", "events", ["type", "store_id", "received"])
+    op.create_index("ix_events_type_store_id_time", "events", ["type", "store_id", "time"])
     op.create_table(
         "heat",
         sa.Column("store_id", _ID, nullable=False),
