@@ -141,7 +141,7 @@ def test_the_shoppers_who_passed_a_gap(database, store, client):
     )
     client.put(f"{API}/rules", json={"zones": {"Bay 7": "Jam"}})
     found = {row["bay"]: (row["passed"], row["camera_coverage"]) for row in report(client, "gaps")}
-    assert found == {"tea": (3, 0.4444), "Bay 7": (0, 0.4444), "Unwatched": (None, None)}
+    assert found == {"tea": (3, 0.444444), "Bay 7": (0, 0.444444), "Unwatched": (None, None)}
     expire(database, now=4e9)
     assert report(client, "gaps", place="tea")[0]["passed"] == 4  # The ends are now shared out by time.
 

@@ -79,6 +79,15 @@ def test_shoppers_expire_while_sums_stay_and_a_late_retry_still_counts_once(data
     assert everything(client) == before
 
 
+@sqlite_only
+def test_a_key_that_is_used_again_tomorrow_or_for_everybody_is_not_one_shopper(store, client):
+    post(client, [visit("7", "Tea", NINE + 86_400 * day) for day in range(6)])
+    assert report(client, "bays", last="2025-10-30")[0]["passed"] == 6
+    for _ in range(2):
+        post(client, [visit("unknown", "Jam", NINE + n) for n in range(300)])
+    assert report(client, "bays", place="Jam")[0]["passed"] == 1 + 100
+
+
 def test_sums_go_with_the_stores_history(database, store, client):
     post(client, [visit("a", "Tea", time.time() - 400 * 86_400), visit("b", "Jam", time.time())])
     with database.writing() as connection:

@@ -72,7 +72,7 @@ def share(watches: Sequence[Watch], windows: Array) -> float | None:
     """Of the windows' time so far, averaged over the watches."""
     windows = windows.clip(max=time.time())
     whole = float(np.diff(windows).sum()) * max(1, len(watches))
-    return round(sum(float(watch.seconds(windows).sum()) for watch in watches) / whole, 4) if whole else None
+    return round(sum(float(watch.seconds(windows).sum()) for watch in watches) / whole, 6) if whole else None
 
 
 def together(watches: Sequence[Watch], windows: Array) -> Array:

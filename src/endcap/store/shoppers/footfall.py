@@ -68,7 +68,7 @@ def _figures(scope: Scope, line: str | None, edges: Array, due: Array) -> list[d
         {
             "entered": round(entered) if seen else None,
             "left": round(left) if seen else None,
-            "coverage": round(seconds / length, 4) if length else None,
+            "coverage": round(seconds / length, 6) if length else None,
         }
         for entered, left, seen, seconds, length in np.column_stack([*counts, known, watched, np.diff(due)]).tolist()
     ]

@@ -2,11 +2,13 @@
 
 import hashlib
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import cache
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from endcap.core.events import MOST_EVENTS, CoverageEvent, Event, PresenceEvent, Receipt, StockEvent, as_json
 from endcap.store.schema import stores
@@ -19,6 +21,7 @@ from endcap.store.shoppers.stays import Entry, entries
 from endcap.store.shoppers.sums import Sums
 from endcap.store.stores import Store
 
+MOST_OF_A_SHOPPER = 500
 _EVENT = TypeAdapter[Event](Event)
 
 
@@ -55,14 +58,15 @@ def _add(connection: Connection, store: Store, sent: Sequence[Event]) -> int:
     for found in connection.scalars(spent):
         del newest[digests[found]]
     fresh = {id: event for id, event in newest.items() if id not in known or event.revision > known[id].revision}
-    added, replaced = list(fresh.values()), [known[id] for id in fresh.keys() & known.keys()]
+    stay_of, replaced = _Stays(store), [known[id] for id in fresh.keys() & known.keys()]
+    added = _within_bounds(connection, store, list(fresh.values()), replaced, stay_of)
 
     # A shopper counts once however many events they make, so their old share is exchanged for their new one.
-    shoppers = {_shopper(event) for event in (*added, *replaced)} - {None}
-    others = [e for e in stored_events(connection, store, events.c.shopper.in_(shoppers)) if e.id not in fresh]
+    stays = {stay_of(event) for event in (*added, *replaced)} - {None}
+    others = [e for e in stored_events(connection, store, events.c.shopper.in_(stays)) if e.id not in fresh]
     sums = Sums(store)
-    sums.add(_entries([*others, *replaced]), -1)
-    sums.add(_entries([*others, *added]))
+    sums.add(_entries([*others, *replaced], stay_of), -1)
+    sums.add(_entries([*others, *added], stay_of))
     sums.write(connection)
     presence = [(sign, e) for sign, some in ((-1, replaced), (1, added)) for e in some if isinstance(e, PresenceEvent)]
     add_heat(connection, store, presence)
@@ -76,18 +80,40 @@ def _add(connection: Connection, store: Store, sent: Sequence[Event]) -> int:
         )
     now = time.time()
     rows = [
-        (store.id, e.id, e.revision, e.type, e.time, _shopper(e), vars(e).get("zone"), now, as_json(e)) for e in added
+        (store.id, e.id, e.revision, e.type, e.time, stay_of(e), vars(e).get("zone"), now, as_json(e)) for e in added
     ]
     insert_rows(connection, events, rows)
     return len(added)
 
 
-def _entries(some: Iterable[Event]) -> Iterator[Entry]:
+class _Stays:
+    """Names a shopper's key on one day, which turns at 4 in the morning. A sensor may use the key again tomorrow."""
+
+    def __init__(self, store: Store) -> None:
+        self._day = cache(lambda hour: datetime.fromtimestamp(3600 * (hour - 4), store.zone).toordinal())
+
+    def __call__(self, event: Event) -> str | None:
+        shopper = vars(event).get("shopper")
+        return f"{shopper}@{self._day(event.time // 3600)}" if shopper else None
+
+
+def _within_bounds(
+    connection: Connection, store: Store, added: list[Event], replaced: list[Event], stay_of: _Stays
+) -> list[Event]:
+    """A key with more events than any one person makes names nobody, or each batch would read ever more of them."""
+    c, stays = events.c, [stay_of(event) for event in added]
+    sizes = select(c.shopper, func.count()).where(c.store_id == store.id, c.shopper.in_({*stays} - {None}))
+    counts = Counter[str | None](dict(connection.execute(sizes.group_by(c.shopper)).all()))
+    counts.subtract(map(stay_of, replaced))
+    for n, stay in enumerate(stays):
+        counts[stay] += 1
+        if stay and counts[stay] > MOST_OF_A_SHOPPER:
+            added[n] = added[n].model_copy(update={"shopper": None})
+    return added
+
+
+def _entries(some: Iterable[Event], stay_of: _Stays) -> Iterator[Entry]:
     by_shopper = defaultdict(list)
     for event in some:
-        by_shopper[_shopper(event) or (event.id,)].append(event)
+        by_shopper[stay_of(event) or (event.id,)].append(event)
     return (entry for own in by_shopper.values() for entry in entries(own))
-
-
-def _shopper(event: Event) -> str | None:
-    return vars(event).get("shopper")

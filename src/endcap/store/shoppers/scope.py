@@ -73,7 +73,7 @@ class Scope:
     @cached_property
     def entrants(self) -> Array:
         counts = self.daily("in", tallies.c.place.in_(self.entrances)).values()
-        return np.asarray(np.sum([np.zeros(len(self.days)), *(own.people for own in counts)], 0))
+        return np.asarray(np.reshape([own.people for own in counts], (-1, len(self.days))).sum(0))
 
     def zones_of(self, category: str | None) -> list[str]:
         """Those that were watched; of all categories for None."""
@@ -89,7 +89,7 @@ class Scope:
     def shelf_share(self, zones: Iterable[str]) -> float | None:
         """The mean over each zone's products, and then over the zones."""
         means = [np.mean([s or 0 for s in self.coverage.products(z, self.open_hours).values()] or 0) for z in zones]
-        return round(float(np.mean(means)), 4) if means else self.share([])
+        return round(float(np.mean(means)), 6) if means else self.share([])
 
     def places(self, topic: Topic) -> list[str]:
         return sorted(self.connection.scalars(select(tallies.c.place).where(*self._days_of(topic)).distinct()))

@@ -56,19 +56,20 @@ _Key = TypeVar("_Key")
 
 def entries(events: Sequence[Event]) -> Iterator[Entry]:
     """For all the events of one shopper, or for a single event that names nobody."""
-    seen, trip = list[VisitEvent | ActionEvent](), None
+    seen, trip, refills = list[VisitEvent | ActionEvent](), None, 0
     for event in sorted(events, key=attrgetter("time", "id")):
         if isinstance(event, CrossingEvent):
             yield Entry(event.direction, event.time, event.line, "", _ONE)
+        elif isinstance(event, ActionEvent) and event.kind == "refill":
+            refills += 1
         elif isinstance(event, VisitEvent | ActionEvent):
             seen.append(event)
         elif isinstance(event, TripEvent):
             trip = event
     actions = [event for event in seen if isinstance(event, ActionEvent)]
-    if actions and 2 * sum(action.kind == "refill" for action in actions) >= len(actions):  # Staff.
+    if refills and refills >= len(actions):  # Staff.
         return
-    seen = [event for event in seen if not (isinstance(event, ActionEvent) and event.kind == "refill")]
-    shopper = _Shopper(actions := [action for action in actions if action.kind != "refill"], trip)
+    shopper = _Shopper(actions, trip)
     for zone, own in _by(seen, attrgetter("zone")).items():
         yield Entry("zone", own[0].time, zone, "", shopper.counts(own))
     for category, own in _by(seen, _category).items():

@@ -1,6 +1,7 @@
 """The page of people through the doors."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from statistics import mean
 
 from fastapi import APIRouter, Request, Response
@@ -21,9 +22,9 @@ def footfall_page(request: Request, scope: Period, place: Place = None) -> Respo
     hours = footfall.hours(lately, place)
     if len(days) <= _HOURLY_DAYS:
         layout = "%a %H:%M" if len(days) > 1 else "%H:%M"
-        chart = Chart([f"{hour.hour:{layout}}" for hour in hours], {"Entered": [hour.entered for hour in hours]})
+        chart = _chart([f"{hour.hour:{layout}}" for hour in hours], hours)
     else:
-        chart = Chart([f"{day.day.day} {day.day:%b}" for day in days], {"Entered": [day.entered for day in days]})
+        chart = _chart([f"{day.day.day} {day.day:%b}" for day in days], days)
     by_hour = defaultdict(list)
     for hour in hours:
         if hour.entered is not None and (hour.coverage or 0) >= _WHOLE:
@@ -43,3 +44,14 @@ def footfall_page(request: Request, scope: Period, place: Place = None) -> Respo
         busiest=max(by_hour, key=lambda hour: mean(by_hour[hour]), default=None),
         coverage=scope.share([scope.coverage.of("line", line) for line in lines]),
     )
+
+
+def _chart(labels: list[str], rows: Sequence[footfall.Hour | footfall.Day]) -> Chart:
+    """A count from part of the time has its own colour, so that it does not pass for a quiet spell."""
+    short = [row.coverage is not None and row.coverage < _WHOLE for row in rows]
+    whole, partial = (
+        [row.entered if is_short == wanted else None for row, is_short in zip(rows, short, strict=True)]
+        for wanted in (False, True)
+    )
+    has_partial = any(count is not None for count in partial)
+    return Chart(labels, {"Entered": whole} | ({"Entered, partly watched": partial} if has_partial else {}))
