@@ -37,7 +37,7 @@ class Cluster:
 
     def __init__(self, keeper):
         self._keeper = keeper
-        self.add_node()
+        self.head = self.add_node()
 
     def add_node(self):
         """Gives the process whose death is the node's."""

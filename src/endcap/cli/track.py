@@ -54,7 +54,7 @@ def track(
         raise endcap.EndcapError("--detections and --tracks are counted on this machine, into a folder")
     view = camera_from(camera)
     with chain.opened_database(database, store) as opened:
-        record = partial(_record, opened, store, view, camera and camera.stem)
+        record = partial(_record, opened, store, view, camera.stem if camera else None)
         if spread:
             from endcap.cluster.track import track_on_cluster
 

@@ -2,17 +2,18 @@
 
 import threading
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
-from filelock import FileLock
 
 from endcap.catalog.index import Catalog
+from endcap.catalog.trained import MANIFEST, model_folder
 from endcap.cluster.journal import Journal, digest, release
 from endcap.cluster.storage import Storage
 from endcap.core.audit import PhotoAudit
 from endcap.core.bay import Bay
 from endcap.core.errors import BadFileError, EndcapError
-from endcap.core.methods import GapMethod, Method, Recogniser, Suppression
+from endcap.core.methods import GapMethod, Method, Recogniser, Suppression, TrainedMethod
 from endcap.core.product import Problem
 from endcap.core.progress import Progress, silent
 from endcap.io.cache import cache_folder
@@ -34,6 +35,8 @@ class Recipe:
 
     def load(self, storage: Storage, progress: Progress) -> tuple[Catalog | None, Stages, str]:
         """With a digest of all that a photo's result depends on, apart from the photo."""
+        from filelock import FileLock
+
         ensure_writable(cache_folder())
         with FileLock(cache_folder() / "cluster.lock"):  # One worker of each machine copies and indexes.
             catalog = Catalog(storage.mirrored(self.catalog), progress) if self.catalog else None
@@ -41,7 +44,11 @@ class Recipe:
             choices = self.method, self.recogniser, self.suppression, self.gaps
             stages = Stages(catalog, *choices, detector, progress)
         known = catalog and ([(shot.sku, shot.digest) for shot in catalog.shots], catalog.products)
-        return catalog, stages, digest(release(), choices, known, detector and read_bytes(detector))
+        trained = [
+            model_folder(catalog, one) / MANIFEST for one in get_args(TrainedMethod) if catalog and one in choices
+        ]
+        networks = [read_bytes(file) for file in (detector, *trained) if file]
+        return catalog, stages, digest(release(), choices, known, networks)
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,9 @@ class AuditSteps:
                 except BadFileError as error:
                     raise EndcapError(f"a worker cannot use {error}; every machine must see it there") from error
                 if basis != self.basis:
-                    raise EndcapError("a worker has another release of Endcap, or sees another catalogue")
+                    raise EndcapError(
+                        "a worker has another release of Endcap, another catalogue or another trained model"
+                    )
                 _loaded.clear()
                 _loaded[self.basis] = stages
             return _loaded[self.basis]

@@ -26,8 +26,8 @@ _SETTINGS = {
 
 
 def _s3_settings() -> dict[str, str]:
-    if find_spec("s3fs") is None:
-        raise EndcapError('a cluster or a bucket needs the ray extra: pip install ".[ray]"')
+    if not all(map(find_spec, ("s3fs", "filelock", "ray"))):
+        raise EndcapError('--cluster, a bucket or several videos need the ray extra: pip install ".[ray]"')
     return {name: os.environ[key] for name, keys in _SETTINGS.items() for key in keys[::-1] if os.environ.get(key)}
 
 

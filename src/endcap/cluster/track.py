@@ -23,6 +23,7 @@ from endcap.shoppers.camera import Camera, camera_from
 from endcap.shoppers.following import is_live_source
 from endcap.shoppers.tracking import track
 
+_ANNOTATED = "annotated.mp4"
 _PLAIN = {name: kind for name, kind in get_type_hints(Traffic).items() if name not in ("tracks", "scene")}
 
 
@@ -86,12 +87,16 @@ def _recordings(storage: Storage, places: list[str]) -> Iterator[tuple[str, str]
     """Each with a name of its own. A folder that holds no video is a folder of frames."""
     found, taken = dict[str, str](), Counter[str]()
     for place in places:
-        for source in [file for file in storage.files_under(place) if is_video(file)] or [place]:
+        for source in [file for file in storage.files_under(place) if _is_footage(file)] or [place]:
             name = source[len(place) + 1 :] or Path(place).name
             found.setdefault(source, name.rpartition(".")[0] if is_video(name) else name)
     for source, name in found.items():
         taken[key := name_key(name)] += 1
         yield source, name if taken[key] == 1 else f"{name} ({taken[key]})"
+
+
+def _is_footage(file: str) -> bool:
+    return is_video(file) and not file.endswith(f"/{_ANNOTATED}")
 
 
 @dataclass(frozen=True)
@@ -116,7 +121,7 @@ class _Job:
         with storage.fetched(self.source, files) as copy, storage.filling(self.journal.out) as folder:
             traffic = track(copy, self.camera, duration_s=self.duration_s)
             if self.annotate:
-                write_annotated_video(traffic, folder / "annotated.mp4", self.camera)
+                write_annotated_video(traffic, folder / _ANNOTATED, self.camera)
             write_traffic(traffic := self._as_named(traffic, copy), folder, self.camera)
         scene = {} if traffic.scene is None else {"scene": traffic.scene}
         self.journal.note(

@@ -66,7 +66,7 @@ def hub_weights(name: str) -> Path:
         except Exception as error:  # Its network errors share no base class.
             raise EndcapError(f"cannot get {name} from huggingface.co; {_advice(wanted)}") from error
     try:
-        safe_open(found, "np")  # type: ignore[no-untyped-call]
+        safe_open(found, "np")
     except (SafetensorError, OSError) as error:
         raise EndcapError(f"{found} is damaged or cut off; delete it, and copy or fetch it again") from error
     return found
