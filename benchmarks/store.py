@@ -1,6 +1,7 @@
 """Prints the figures of docs/store.md and docs/web-app.md.
 
 python benchmarks/store.py corrections SET...   # each with catalog/, photos/ and truth.json
+python benchmarks/store.py reshoots SET...      # each with photos/
 python benchmarks/store.py uploads SET          # one at a time, then twenty at once
 python benchmarks/store.py kills
 python benchmarks/store.py pages DATA           # fills that data folder with a chain's history, once
@@ -23,6 +24,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import httpx2 as httpx
 import numpy as np
 from accuracy import header, row
@@ -30,11 +32,12 @@ from sqlalchemy import select
 
 import endcap
 from endcap.core.audit import Audit, PhotoAudit
-from endcap.core.boxes import as_boxes, iou
-from endcap.core.pixels import scaled
+from endcap.core.boxes import as_boxes, corners, iou
+from endcap.core.pixels import scaled, shrunk
+from endcap.core.planes import bounds
 from endcap.io.coco import by_name, read_labels
 from endcap.io.folders import find_pictures
-from endcap.io.images import jpeg_bytes, read_picture
+from endcap.io.images import jpeg_bytes, read_picture, write_picture
 from endcap.store import schema
 from endcap.store.auditor import Auditor
 from endcap.store.catalog import add_to_catalog
@@ -42,10 +45,13 @@ from endcap.store.columns import now
 from endcap.store.database import Database
 from endcap.store.inbox import folder_of, submit_photos
 from endcap.store.questions.audits import stored_audit
+from endcap.store.questions.floor import gaps_of
 from endcap.store.reviews import Naming, correct_facing, name_group
 from endcap.store.settling import use_anyway
 from endcap.store.stores import monday_of, save_store
 from endcap.store.tallies import tally
+from endcap.synthetic.chance import Dice
+from endcap.synthetic.optics import photographed
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from builders import family, shelf_of
@@ -117,6 +123,54 @@ def corrections(sets):
 
 def as_audit(found):
     return Audit(tuple(PhotoAudit(str(photo), 0, 0, tuple(facings)) for photo, facings in found.items()))
+
+
+def reshoots(folders, most=24):
+    """Each bay is shot again, unchanged, from a simulated other spot and in other light. No gap should close."""
+    header("Set", "Bays", "Gaps", "Seen again", "Out of sight", "Closed", "New", "New where one was open")
+    for folder in folders:
+        dice, counts, photos = Dice(0), Counter(), find_pictures(folder / "photos")
+        with TemporaryDirectory() as data, Database(data) as database:
+            with database.writing() as connection:
+                store = save_store(connection, "test")
+            for photo in photos[:: 1 + (len(photos) - 1) // most]:
+                pixels = shrunk(read_picture(photo).pixels, 2000)
+                size = pixels.shape[1::-1]
+                frame = corners(as_boxes([0, 0, *size]))[0]
+                inward = np.sign(frame.mean(0) - frame) * size * dice.arrays().uniform(0, 0.1, (4, 2))
+                warp = cv2.getPerspectiveTransform(np.float32(frame + inward), np.float32(frame))
+                write_picture(
+                    again := Path(data, photo.name), photographed(cv2.warpPerspective(pixels, warp, size), dice, 0.4)
+                )
+                first, second = (gaps_after(database, store, shot) for shot in (photo, again))
+                old = as_boxes(
+                    [
+                        first[gap.id].box
+                        for gap in second.values()
+                        if gap.id in first and (gap.is_unseen or gap.closed_at)
+                    ]
+                )
+                old = bounds(warp, old * size[0] / read_picture(photo).width)
+                counts.update(bays=1, gaps=len(first))
+                for gap in second.values():
+                    counts[
+                        "new"
+                        if gap.id not in first
+                        else "closed"
+                        if gap.closed_at
+                        else "unseen"
+                        if gap.is_unseen
+                        else "same"
+                    ] += 1
+                    counts["doubled"] += gap.id not in first and iou(as_boxes(gap.box), old).max(initial=0) > 0.3
+        row(folder.name, *(counts[name] for name in ("bays", "gaps", "same", "unseen", "closed", "new", "doubled")))
+
+
+def gaps_after(database, store, photo):
+    audited(database, store, [photo], "bay")
+    with database.reading() as connection:
+        found = [gap for closed in (False, True) for gap in gaps_of(connection, store, closed=closed)]
+    return {gap.id: gap for gap in found if gap.bay == f"bay {photo.name}"}
 
 
 API = "/api/stores/test"
@@ -323,13 +377,14 @@ def pages(data, url):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["corrections", "uploads", "kills", "pages"])
+    parser.add_argument("what", choices=["corrections", "reshoots", "uploads", "kills", "pages"])
     parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--database", help="An empty PostgreSQL database.")
     parser.add_argument("--kills", type=int, default=50)
     given = parser.parse_args()
     {
         "corrections": lambda: corrections(given.folders),
+        "reshoots": lambda: reshoots(given.folders),
         "uploads": lambda: uploads(given.folders[0], given.database),
         "kills": lambda: kills(given.database, given.kills),
         "pages": lambda: pages(given.folders[0], given.database),

@@ -95,6 +95,7 @@ def test_pack_shots_and_the_product_list_join_in_either_order(client, packs, tmp
     answers = [client.post("/api/catalog", files={"files": file}).json() for file in uploads * 2]
     assert sum(answer["pack_shots"] for answer in answers) == 1
     assert {problem["file"] for answer in answers for problem in answer["problems"]} == {"Range 2027.csv", "broken.jpg"}
+    client.post("/api/catalog", files={"files": ("prices.csv", b"sku,price\nb,2.10\n")})
     found = [(one["sku"], one["product"], bool(one["shot_id"])) for one in client.get("/api/catalog").json()]
     assert found == [("AB/1", "Süße Flocken", True), ("B", "Rice", False)]
 

@@ -121,12 +121,14 @@ class IndexedCatalog:
 
 
 def _list(connection: Connection, rows: list[Product]) -> None:
-    """A row takes the place of its product's earlier one. What was known only by a file's name joins its row."""
+    """A row changes its product in the columns that the list has. What was known by a file's name joins its row."""
     if not rows:
         return
     known = products_by_sku(connection)
     by_sku, by_gtin = {name_key(sku): sku for sku in known}, {p.gtin: p.sku for p in known.values()}
     rows = [replace(p, sku=by_sku.get(name_key(p.sku), p.sku) or by_gtin.get(p.gtin) or str(p.gtin)) for p in rows]
+    absent = [name for name in _FIELDS if all(getattr(row, name) is None for row in rows)]
+    rows = [replace(p, **{name: getattr(known.get(p.sku, p), name) for name in absent}) for p in rows]
     register = Register(rows)
     _save(connection, register.products, listed=True)
     moved = [p.sku for p in rows if (old := known.get(p.sku)) and (old.brand, old.category) != (p.brand, p.category)]

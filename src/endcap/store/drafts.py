@@ -29,7 +29,7 @@ def clarity(box: Box, confidence: float) -> float:
     return float(areas(as_boxes(box))[0] * confidence**4)
 
 
-def renamed(audit: Audit, names: dict[str, str]) -> Audit:
+def _renamed(audit: Audit, names: dict[str, str]) -> Audit:
     """With the photos called by these names, and no trace of the folders that they were in."""
     plain = json.loads(
         _AUDIT.dump_json(replace(audit, failures=())),
@@ -38,7 +38,7 @@ def renamed(audit: Audit, names: dict[str, str]) -> Audit:
     return _AUDIT.validate_python(plain)
 
 
-def packed(audit: Audit) -> bytes:
+def _packed(audit: Audit) -> bytes:
     return zlib.compress(json.dumps({"format_version": FORMAT_VERSION, **vars(audit)}, default=vars).encode())
 
 
@@ -58,7 +58,7 @@ class _Entry:
 class Draft:
     def __init__(self, database: Database, audit: Audit, names: dict[str, str]) -> None:
         """`names` says what to call each photo. The photos are read again, and people in them blurred."""
-        self.audit, self._names = renamed(audit, names), names
+        self.audit = _renamed(audit, names)
         self._entries = [entry for n, bay in enumerate(audit.bays, start=1) for entry in _entries(audit, bay, n)]
         ranked = sorted(self._entries, key=lambda entry: clarity(entry.values["box"], entry.values["confidence"]))
         clearest = {entry.look: entry for entry in ranked if entry.look is not None}
@@ -67,16 +67,13 @@ class Draft:
         for photo in audit.photos:
             pixels, own = shelves_alone(photo), [entry for entry in clearest.values() if entry.file == photo.file]
             self._pictures[photo.file] = as_stored(pixels)
+            crops = [cropped(pixels, entry.values["box"], photo.width) for entry in own]
             with database.reading() as connection:
-                crops = [cropped(pixels, entry.values["box"], photo.width) for entry in own]
-                self._samples += zip(
-                    own,
-                    recognised(connection, crops, [entry.is_ambiguous for entry in own]) if own else [],
-                    strict=True,
-                )
+                samples = recognised(connection, crops, [entry.is_ambiguous for entry in own]) if own else []
+            self._samples += zip(own, samples, strict=True)
 
     def save(self, connection: Connection, audit_id: int) -> None:
-        connection.execute(results.insert().values(audit_id=audit_id, audit_json=packed(self.audit)))
+        connection.execute(results.insert().values(audit_id=audit_id, audit_json=_packed(self.audit)))
         ids = {}
         for (file, stored), photo in zip(self._pictures.items(), self.audit.photos, strict=True):
             row = photos.insert().values(audit_id=audit_id, name=photo.file, width=photo.width, height=photo.height)

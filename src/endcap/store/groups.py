@@ -33,17 +33,19 @@ def recognised(connection: Connection, crops: list[Pixels], are_ambiguous: list[
     recent = select(look_groups.c.id, look_groups.c.vector).order_by(look_groups.c.last_seen.desc()).limit(_REMEMBERED)
     known = connection.execute(recent).all()
     vectors = np.frombuffer(b"".join(group.vector for group in known), "<f2").reshape(-1, VECTOR_DEPTH)
+    nearness = looks.vectors @ vectors.T.astype(np.float32)
+    near = [[known[n].id for n in np.argsort(-row)[:_COMPARED] if row[n] > _NEAR] for row in nearness]
+    wanted = select(look_groups.c.id, look_groups.c.crop).where(
+        look_groups.c.id.in_({one for ids in near for one in ids})
+    )
+    stored = {group.id: decoded(group.crop) for group in connection.execute(wanted)}
+    theirs, rows = describe(list(stored.values())), {group_id: row for row, group_id in enumerate(stored)}
     samples = []
-    for row, nearness in enumerate(looks.vectors @ vectors.T.astype(np.float32)):
-        ids = [known[n].id for n in np.argsort(-nearness)[:_COMPARED] if nearness[n] > _NEAR]
-        near = connection.execute(select(look_groups.c.id, look_groups.c.crop).where(look_groups.c.id.in_(ids))).all()
-        scores = match_scores(looks[row : row + 1], describe([decoded(one.crop) for one in near])) if near else [0]
-        found = (
-            near[int(np.argmax(scores))].id
-            if max(scores) >= (_SAME_SISTER if are_ambiguous[row] else _SAME_LOOK)
-            else None
-        )
-        samples.append(Sample(crops[row], looks.vectors[row], found))
+    for n, ids in enumerate(near):
+        fits = [(match_scores(looks[n : n + 1], theirs[rows[i] : rows[i] + 1])[0], i) for i in ids if i in rows]
+        score, best = max(fits, default=(0, 0))
+        is_same = score >= (_SAME_SISTER if are_ambiguous[n] else _SAME_LOOK)
+        samples.append(Sample(crops[n], looks.vectors[n], best if is_same else None))
     return samples
 
 

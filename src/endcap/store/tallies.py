@@ -41,15 +41,16 @@ def tally_groups(connection: Connection, group_ids: Sequence[int] | Select[Any])
 
 def rank(connection: Connection, bay_id: int, week: date) -> None:
     """Marks the bay's latest audit, and its last of that week, which alone counts in share of shelf."""
-    counted = select(audits.c.id).where(audits.c.bay_id == bay_id, audits.c.state == "done")
-    counted = counted.order_by(audits.c.taken_at.desc(), audits.c.id.desc()).limit(1)
-    for flag, among in (("is_latest", audits.c.bay_id == bay_id), ("is_weekly", audits.c.week == week)):
-        chosen = connection.scalar(counted.where(among))
-        wrong = audits.update().where(
-            audits.c.bay_id == bay_id, among, audits.c[flag] != (audits.c.id == (chosen or 0))
-        )
-        changed = connection.scalars(wrong.values({flag: ~audits.c[flag]}).returning(audits.c.id)).all()
-    tally(connection, changed)
+    _mark_last(connection, "is_latest", audits.c.bay_id == bay_id)
+    tally(connection, _mark_last(connection, "is_weekly", audits.c.bay_id == bay_id, audits.c.week == week))
+
+
+def _mark_last(connection: Connection, flag: str, *among: Any) -> Sequence[int]:
+    """Gives the audits whose flag changed."""
+    done = select(audits.c.id).where(*among, audits.c.state == "done")
+    last = connection.scalar(done.order_by(audits.c.taken_at.desc(), audits.c.id.desc()).limit(1))
+    wrong = audits.update().where(*among, audits.c[flag] != (audits.c.id == (last or 0)))
+    return connection.scalars(wrong.values({flag: ~audits.c[flag]}).returning(audits.c.id)).all()
 
 
 def refile(connection: Connection, store: Store) -> None:

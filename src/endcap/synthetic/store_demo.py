@@ -15,6 +15,7 @@ import numpy as np
 from endcap.core.errors import EndcapError
 from endcap.core.progress import Progress, silent
 from endcap.core.threads import each
+from endcap.io.files import write_text
 from endcap.io.images import write_picture
 from endcap.io.tables import write_csv
 from endcap.store.auditor import Auditor
@@ -79,12 +80,14 @@ def demo_running(database: Database, progress: Progress = silent) -> Iterator[No
 
 
 def fill_demo(database: Database, progress: Progress = silent) -> Store:
-    """Gives the store that has cameras. Does nothing twice, and refuses a database that holds other stores."""
+    """Gives the store that has cameras. Does nothing twice, and refuses a database that holds real stores."""
     with database.reading() as connection:
         known = {store.key: store for store in all_stores(connection)}
-    if set(known) - set(_STORES):
+    marker = database.folder / "demo.txt"
+    if known and not (marker.exists() and marker.read_text(encoding="utf-8") == str(database)):
         raise EndcapError(f"{database} holds real stores; give the demo a --data folder of its own")
-    if len(known) < len(_STORES):
+    if set(_STORES) - set(known):
+        write_text(marker, str(database))
         _log.info("Drawing two stores and auditing their photos; this is done once")
         dice, auditor = Dice(_SEED), Auditor(database)
         plans = {bay: _plan(bay, 101 + 6 * number, dice) for number, bay in enumerate(_BAYS)}
