@@ -2,7 +2,7 @@
 
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from endcap import EndcapError
@@ -10,6 +10,7 @@ from endcap.catalog.barcodes import read_gtin
 from endcap.catalog.product_list import read_product_list
 from endcap.core.product import Product
 from endcap.io.numbers import read_number
+from endcap.io.tables import read_text
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 CLEAN = "sku,name,gtin,height_mm,price\nA1,Crème brûlée,4006381333931,120.5,1.99\nB2,Süße Würstchen,,80,1234.5\n"
@@ -139,3 +140,11 @@ def test_any_text_is_read_or_refused_cleanly(tmp_path_factory, body):
         assert "fuzzed.csv" in str(error)
     else:
         assert all((p.sku or p.gtin) and (p.price is None or p.price >= 0) for p in products)
+
+
+@given(st.text(st.characters(categories=["L", "S", "P"]), max_size=4), st.sampled_from(["utf-8", "utf-16"]))
+@example("è\u2212", "utf-8")
+def test_a_few_unusual_letters_are_never_taken_for_another_encoding(tmp_path_factory, letters, encoding):
+    text = f"sku,name\n1,caff{letters}5\n"
+    (path := tmp_path_factory.getbasetemp() / "letters.csv").write_bytes(text.encode(encoding))
+    assert read_text(path) == text

@@ -79,7 +79,9 @@ def encoding_of(start: bytes) -> str:
 
 
 def _best_reading(text: bytes) -> CharsetMatch | None:
-    return from_bytes(text, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    """Other text is hardly ever valid UTF-8 by chance, whereas a guess may prefer "Ã¨" to a lone "è"."""
+    readings = from_bytes(text, cp_isolation=["utf_8"], threshold=10) if b"\0" not in text[:4] else None
+    return (readings or from_bytes(text, cp_isolation=["utf_16", "cp1252"], threshold=1)).best()
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
