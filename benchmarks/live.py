@@ -270,7 +270,7 @@ def latency(count=20):
     print(f"from the step to the page: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s")
 
 
-def shelf(bins=48, hours=0.5):
+def shelf(bins=8, hours=0.5):
     """As fast as it will go, in the watcher's own steps, with a take every 20 s."""
     import numpy as np
 

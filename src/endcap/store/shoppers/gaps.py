@@ -17,6 +17,7 @@ from endcap.store.shoppers.scope import Scope
 from endcap.store.shoppers.sums import QUARTER_S
 from endcap.store.stores import Store, StoreBay, bays_of
 
+_MANY = 1000
 _q, _e = quarter_hours.c, events.c
 _AT_ENDS = (func.sum(case((_q.quarter == bindparam(end), _q.people), else_=0)) for end in ("first", "last"))
 _PEOPLE = select(func.sum(_q.people), *_AT_ENDS).where(
@@ -120,13 +121,13 @@ def zone_of(bay: StoreBay, chosen: dict[str, str], zones: Sequence[str]) -> str 
 
 
 def _arrivals(connection: Connection, store: Store, zone: str, start: float, end: float) -> int:
-    """The quarter hours at the two ends are split by their visits, or by time once those have expired."""
+    """The quarter hours at the two ends are split by their visits, or by time if those are many or expired."""
     first, last, place = int(start // QUARTER_S), int(end // QUARTER_S), {"store": store.id, "zone": zone}
     total, *ends = connection.execute(_PEOPLE, place | {"first": first, "last": last}).one()
     for quarter, people in dict(zip((first, last), ends, strict=True)).items():
         if people:
             span = {"start": quarter * QUARTER_S, "end": (quarter + 1) * QUARTER_S}
-            times = np.array(connection.scalars(_ARRIVALS, place | span).all())
+            times = np.array(connection.scalars(_ARRIVALS, place | span).all() if people < _MANY else [])
             times = times if len(times) else np.arange(span["start"], span["end"])
             total -= people * np.mean((times < start) | (times >= end))
     return round(float(total or 0))

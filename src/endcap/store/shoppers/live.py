@@ -16,7 +16,7 @@ from endcap.store.shoppers.schema import bins, events, sensors
 from endcap.store.shoppers.stays import units_of
 from endcap.store.stores import Store
 
-BASKET_S, SILENT_S, _FORGOTTEN_S, _MOST_ACTIONS = 900, 60, 30 * 86_400, 5000
+BASKET_S, SILENT_S, _FORGOTTEN_S, _MOST_ACTIONS = 900, 60, 30 * 86_400, 500
 
 
 class LiveBasket(BaseModel):
