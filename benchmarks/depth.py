@@ -23,7 +23,7 @@ import endcap
 from endcap.core.progress import silent
 from endcap.io.images import read_picture
 from endcap.models.features import describe, fitted
-from endcap.shoppers.appearance import angled_looks, overhead_looks, unit
+from endcap.shoppers.appearance import CameraBias, angled_looks, overhead_looks, unit, with_depth_channel
 from endcap.shoppers.camera import Camera, Line
 from endcap.shoppers.depth.background import floor_under
 from endcap.shoppers.depth.heads import HeadFinder
@@ -60,8 +60,13 @@ def real(data, scorer):
     files = sorted((data / "people" / "pku-reid").glob("*.jpg"))
     crops, first = [read_picture(file).pixels for file in files], np.array(["_c1_" in file.name for file in files])
     people, looks = np.array([file.name[:3] for file in files]), in_batches(angled_looks, crops)
-    ways = [cmc(looks[side] @ looks[~side].T, people[side], people[~side]) for side in (first, ~first)]
-    print("pku-reid, one picture against the other camera's:", np.mean(ways, 0).round(3))
+    for name, seen in ("as they are", looks.copy()), ("less each camera's bias", looks):
+        for side in (first, ~first) if seen is looks else ():
+            bias = CameraBias()
+            for row in np.random.default_rng(0).permutation(np.flatnonzero(side)):
+                looks[row] = bias.removed_from(looks[row])
+        ways = [cmc(seen[side] @ seen[~side].T, people[side], people[~side]) for side in (first, ~first)]
+        print(f"pku-reid, one picture against the other camera's, {name}:", np.mean(ways, 0).round(3))
     tracks = [unit(looks[side].reshape(len(set(people)), -1, looks.shape[1]).sum(1)) for side in (first, ~first)]
     print("pku-reid, each person's pictures averaged:", cmc(tracks[0] @ tracks[1].T, *[np.unique(people)] * 2))
 
@@ -124,7 +129,16 @@ def crowds(count):
         missed = [one for row, one in enumerate(true) if row not in pairs and 1 < one[0] < 11]
         false = [one for column, one in enumerate(found) if column not in pairs.values() and 1 < one[0] < 11]
         totals.update(true=sum(1 < one[0] < 11 for one in true), missed=len(missed), false=len(false))
-        print(seed, film.sensor.kind, dict(totals), flush=True)
+        finder = HeadFinder(floor)
+        for row in range(90, 120, 6):
+            mask, truth = finder.mask(floor.heights(film.depth(row))), film.sight(row).heads > 0
+            totals.update(shared=2 * (mask & truth).sum(), pixels=mask.sum() + truth.sum())
+        here = sum(a.path[0, 0] <= 6 <= a.path[-1, 0] and abs(a.pose(6).place_xy[0]) < 1500 for a in film.actors)
+        totals.update(people=here, square_metres=3 * width_mm / 1000)
+    print(f"{totals['true']} crossings, {totals['missed']} missed, {totals['false']} false;", end=" ")
+    print(
+        f"Dice {totals['shared'] / totals['pixels']:.3f}; {totals['people'] / totals['square_metres']:.1f} people a m2"
+    )
 
 
 def hands(count):
@@ -156,22 +170,6 @@ def hands(count):
                 shopper=bool(reach.track) and set(mostly) == {(owners[row], reach.track)},
             )
         totals.update(true=len(acts), claimed=len(reaches))
-        print(
-            seed,
-            film.sensor.kind,
-            [
-                (
-                    acts[r].kind,
-                    r in pairs and reaches[pairs[r]].kind,
-                    round(acts[r].time_s, 1),
-                    round(acts[r].reacher.height_mm),
-                )
-                for r in range(len(acts))
-                if r not in pairs or reaches[pairs[r]].kind != acts[r].kind
-            ],
-            len(reaches) - len(pairs),
-            flush=True,
-        )
     right = sum(number for (true, found), number in outcomes.items() if true == found)
     print(f"right of true {right / totals['true']:.3f}, of claimed {right / totals['claimed']:.3f};", dict(totals))
     print({" as ".join(key): number for key, number in sorted(outcomes.items())})
@@ -234,17 +232,19 @@ def speed(_):
 
 
 def baseline_looks(crops):
-    """The shelf recogniser's pretrained vector, a histogram of the middle's colours, and the crown's height."""
-    colours = [np.ascontiguousarray(crop[..., :3]) for crop in crops]
-    middles = [cv2.resize(crop, (32, 32))[7:25, 7:25] for crop in colours]
-    counts = np.sqrt([cv2.calcHist([middle], [0, 1, 2], None, [5] * 3, [0, 256] * 3).ravel() for middle in middles])
-    turns = np.array([np.quantile(crop[26:38, 26:38, 3], 0.9) / 22 if crop.shape[2] > 3 else 0 for crop in crops])
-    parts = (
-        unit(describe([fitted(crop) for crop in colours]).vectors),
-        unit(counts),
-        np.column_stack([np.cos(turns), np.sin(turns)]),
-    )
-    return unit(np.hstack(parts))
+    """The shelf recogniser's pretrained vector, and histograms of head and shoulders, without the floor; and height."""
+    pictures, counts, turns = [], [], []
+    for crop in map(with_depth_channel, crops):
+        crown, middle = np.quantile(crop[26:38, 26:38, 3], 0.9), np.hypot(*(np.indices((64, 64)) - 31.5))
+        below = crown - crop[..., 3].astype(float)
+        head, body = (
+            ((below < 17) & (middle < 14), (below < 60) & (below >= 17)) if crown else (middle < 9, middle < 22)
+        )
+        pictures.append(fitted(crop[..., :3] * (head | body)[..., None]))
+        bins = [0, 1, 2], [5] * 3, [0, 256] * 3
+        counts.append([cv2.calcHist([crop], bins[0], part.view(np.uint8), *bins[1:]).ravel() for part in (head, body)])
+        turns.append([np.cos(crown / 15), np.sin(crown / 15)])
+    return unit(np.hstack([unit(describe(pictures).vectors), *unit(np.sqrt(counts)).swapaxes(0, 1), turns]))
 
 
 def filmed(film, camera):

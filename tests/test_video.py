@@ -35,9 +35,9 @@ def blobs(monkeypatch):
             return self
 
     monkeypatch.setattr("endcap.shoppers.looking.find_people", red_blobs)
-    monkeypatch.setattr("endcap.shoppers.following.find_wrists", lambda _, box: np.array([[*box[:2], 0.9]] * 2))
-    monkeypatch.setattr("endcap.shoppers.tracking.person_network", Ready)
-    monkeypatch.setattr("endcap.shoppers.tracking.pose_network", Ready)
+    monkeypatch.setattr("endcap.shoppers.colour.find_wrists", lambda _, box: np.array([[*box[:2], 0.9]] * 2))
+    monkeypatch.setattr("endcap.shoppers.colour.person_network", Ready)
+    monkeypatch.setattr("endcap.shoppers.colour.pose_network", Ready)
 
 
 def room_with(*xs):

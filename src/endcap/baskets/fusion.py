@@ -81,7 +81,8 @@ def _pairs(
             rivals = {
                 reaches[c].shopper for other, c in options[row] if c not in columns and other < cost + _CLEAR_LEAD
             }
-            rows.add(row), columns.add(column)  # type: ignore[func-returns-value]
+            rows.add(row)
+            columns.add(column)
             yield row, column, next(iter(rivals - {None, reaches[column].shopper}), None)
 
 

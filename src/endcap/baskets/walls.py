@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from endcap.baskets import ledger
 from endcap.baskets.places import Places
-from endcap.core.baskets import Baskets, Kind, ShelfEvent, Shopper
+from endcap.core.baskets import Baskets, Kind, Sensor, ShelfEvent, Shopper
 from endcap.core.tracks import Span
 from endcap.core.traffic import Reach, Traffic
 from endcap.io.folders import PathLike
@@ -56,7 +56,8 @@ def wall_baskets(traffic: Traffic, camera: Camera | PathLike, places: Places | N
 def summed(frame: Baskets, events: Sequence[ShelfEvent], bins: Mapping[str, Bin]) -> Baskets:
     """`frame`'s shoppers, logs and sensors, with everything added up again from these events."""
     kinds: Counter[tuple[int | None, Kind]] = Counter((event.shopper, event.kind) for event in events)
-    sensors = dict.fromkeys(bins, "camera") | {spot.bin: spot.sensor for spot in frame.hot_spots}
+    sensors: dict[str, Sensor] = dict.fromkeys(bins, "camera")
+    sensors |= {spot.bin: spot.sensor for spot in frame.hot_spots}
     return replace(
         frame,
         events=tuple(events),

@@ -69,12 +69,9 @@ def baskets(
             warn_of(set(traffic.warnings) - set(result.warnings))
         summarise_baskets(result, endcap.write_baskets(result, out))
         if store:
-            from endcap.store.shoppers.recordings import record_baskets, record_traffic
-
-            for traffic in seen:
-                record_traffic(opened, store, traffic, view, camera and camera.stem)
-            named = layout or camera
-            record_baskets(opened, store, result, shelf and shelf.layout, named and named.stem, next(iter(seen), None))
+            name, camera_name = (file.stem if file else None for file in (layout, camera))
+            bins, filmed = shelf.layout if shelf else None, seen[0] if seen else None
+            endcap.record_baskets(opened, store, result, bins, name, filmed, view, camera_name)
     finish([failure for traffic in seen for failure in traffic.failures])
 
 

@@ -13,7 +13,8 @@ from endcap.shoppers.camera import Camera
 from endcap.shoppers.depth.crops import CROP_SIDE
 from endcap.shoppers.trails import Trail
 
-SAME_PERSON = {128: 0.7}
+_DOUBTFUL_LOOKS, _MOST_LOOKS = 8, 200
+SAME_PERSON = {128: 0.88, 3520: 0.55}
 """By the length of the vectors: the likeness above which two tracks are taken for one person."""
 
 
@@ -47,6 +48,19 @@ def angled_looks(crops: Sequence[Pixels], network: Path | None = None) -> Array:
 def _averaged(network: Network, batch: Array, mirrored: Array) -> Array:
     (vectors,) = network(np.concatenate([batch, mirrored]))
     return unit(unit(vectors).reshape(2, len(batch), -1).sum(0))
+
+
+class CameraBias:
+    """What one camera's colours add to everybody: the mean of the looks that it has given."""
+
+    def __init__(self) -> None:
+        self._mean: Array | float = 0
+        self._count = _DOUBTFUL_LOOKS
+
+    def removed_from(self, look: Array) -> Array:
+        own, self._count = unit(look - self._mean), min(self._count + 1, _MOST_LOOKS)
+        self._mean = self._mean + (look - self._mean) / self._count
+        return own
 
 
 def unit(vectors: Array) -> Array:

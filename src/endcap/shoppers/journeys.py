@@ -1,6 +1,7 @@
 """Joins the tracks of several cameras into shoppers' trips through the store."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 from typing import Annotated, Literal, Self
@@ -13,7 +14,7 @@ from endcap.core.planes import inside_polygon
 from endcap.core.tracks import Tracks
 from endcap.core.traffic import Crossing, Recording
 from endcap.io.settings import Settings
-from endcap.shoppers.appearance import SAME_PERSON, unit
+from endcap.shoppers.appearance import SAME_PERSON, CameraBias, unit
 from endcap.shoppers.camera import Camera
 from endcap.shoppers.counting import count as count_crossings
 
@@ -110,6 +111,7 @@ class Journeys:
 
     def __init__(self, rules: JourneyRules) -> None:
         self._rules, self._people, self._numbers = rules, list[_Person](), count(1)
+        self._biases = defaultdict[str, CameraBias](CameraBias)
         self._patience_s = (
             LONGEST_TRIP_S if rules.appearance else max((h.seconds[1] for h in rules.handovers), default=0)
         )
@@ -121,6 +123,7 @@ class Journeys:
         entered = doors[0].time_s if doors and doors[0].direction == "in" else None
         left = doors[-1].time_s if doors and doors[-1].direction == "out" else None
         look = passage.look if self._rules.appearance else None
+        look = None if look is None else self._biases[passage.camera].removed_from(look)
         person, link = (None, "new") if entered else self._follows(passage, look)
         if person is None:
             returning = self._is_back(look) if entered and self._rules.remember_hours and look is not None else None

@@ -34,7 +34,7 @@ class Floor:
         down = np.array(self.down, float)
         across = np.array([1, 0, 0]) - down[0] * down
         across /= np.linalg.norm(across)
-        lens = [[self.focal_px, 0, self.centre_xy[0]], [0, self.focal_px, self.centre_xy[1]], [0, 0, 1]]
+        lens = np.array([[self.focal_px, 0, self.centre_xy[0]], [0, self.focal_px, self.centre_xy[1]], [0, 0, 1]])
         return np.asarray(np.array([across, np.cross(down, across), -down]) @ np.linalg.inv(lens))
 
     @cached_property

@@ -60,7 +60,7 @@ class HeadFinder:
             if self._could_be_a_head(picture, xs[own], ys[own], height):
                 centre = (np.array([xs[own].mean(), ys[own].mean()]) + 0.5) * zoom - 0.5
                 found.append([*centre, height, scores[label]])
-        table = np.reshape(found, (-1, 4))
+        table = np.array(found).reshape(-1, 4)
         tops = np.nan_to_num(table[:, 2], nan=_UNMEASURED_MM)
         crowns = self._floor.places(table[:, :2], tops - HEAD_MM / 2) + np.array([0, 0, HEAD_MM / 2])
         return Heads(table[:, :2], table[:, 2], table[:, 3], crowns)

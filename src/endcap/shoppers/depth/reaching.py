@@ -32,8 +32,8 @@ class Moment:
 class _Contact:
     start_s: float
     entry: Array
+    place: Array
     going_in: list[Moment]
-    places: deque[Array] = field(default_factory=lambda: deque(maxlen=50))
     coming_out: list[Moment] = field(default_factory=list)
     owners: Counter[Trail] = field(default_factory=Counter)
     seen_s: float = 0
@@ -59,7 +59,7 @@ class WallWatch:
                 contact.going_in.append(now)
             if contact.seen_s == now.time_s:
                 contact.coming_out = [moment for moment in self._lately if now.time_s - moment.time_s <= _AFTER_S]
-            elif now.time_s - contact.seen_s < _LONGEST_HIDDEN_S and self._sheet.hides(contact.places[-1], now.depth):
+            elif now.time_s - contact.seen_s < _LONGEST_HIDDEN_S and self._sheet.hides(contact.place, now.depth):
                 contact.possible_s, contact.coming_out = now.time_s, [*contact.coming_out[:2], now]
             elif now.time_s - contact.possible_s <= _BEFORE_S:
                 contact.coming_out.append(now)
@@ -79,19 +79,20 @@ class WallWatch:
         return reaches
 
     def _note(self, piercing: Piercing, now: Moment, crowns: Mapping[Trail, Array]) -> None:
-        near = (c for c in self._open if np.linalg.norm(c.places[-1] - piercing.place) < _SAME_MM)
+        near = (c for c in self._open if np.linalg.norm(c.place - piercing.place) < _SAME_MM)
         if (contact := next(near, None)) is None:
-            self._open.append(contact := _Contact(now.time_s, piercing.place, list(self._lately)))
-        contact.places.append(piercing.place)
+            self._open.append(contact := _Contact(now.time_s, piercing.place, piercing.place, list(self._lately)))
+        contact.place = piercing.place
         contact.seen_s = contact.possible_s = now.time_s
         apart = {trail: float(np.linalg.norm(crown[:2] - piercing.body_xy)) for trail, crown in crowns.items()}
         if apart and apart[owner := min(apart, key=apart.__getitem__)] < _ARMS_LENGTH_MM:
             contact.owners[owner] += 1
 
     def _judged(self, contact: _Contact) -> Reach | None:
-        place = np.median(contact.places, 0)
+        # Only first and last is it the hand that is in the wall, and not a sloping arm. A pack stands above the hand.
+        place = min(contact.entry, contact.place, key=lambda end: end[2])
         views = [(moment, contact.entry) for moment in contact.going_in]
-        views += [(moment, contact.places[-1]) for moment in contact.coming_out]
+        views += [(moment, contact.place) for moment in contact.coming_out]
         crops = [hand_crop(self._floor, seen.heights, seen.colour(), at, self._sheet.outward) for seen, at in views]
         verdict = judge(*np.split(self._classify(crops), [len(contact.going_in)]))
         track = next((trail.id for trail, _ in contact.owners.most_common() if trail.id), None)

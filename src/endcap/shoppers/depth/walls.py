@@ -10,7 +10,7 @@ from endcap.core.errors import EndcapError
 from endcap.shoppers.camera import Wall
 from endcap.shoppers.depth.floor import Floor
 
-_NEAR_MM, _FAR_MM, _LOWEST_MM, _HEADROOM_MM = 40, 125, 120, 100
+_NEAR_MM, _FAR_MM, _LOWEST_MM, _HEADROOM_MM = 40, 125, 220, 100
 _LEAST_MM2, _LEAST_ASIDE_MM, _ARM_MM, _HIDDEN_MM = 900, 100, 330, 200
 _SPECK = np.ones((2, 2), np.uint8)
 

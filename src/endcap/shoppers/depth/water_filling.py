@@ -17,7 +17,7 @@ def fill_basins(levels: Array, view: Floor) -> Array:
     ys, xs = np.nonzero(peaks)
     wet, labels = np.zeros(np.add(smooth.shape, 2), np.uint8), np.zeros(smooth.shape, np.int32)
     flags = 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
-    for row in np.argsort(~smooth[ys, xs], kind="stable"):
+    for row in np.argsort(smooth[ys, xs], kind="stable")[::-1]:
         x, y = int(xs[row]), int(ys[row])
         if wet[y + 1, x + 1]:
             continue

@@ -60,7 +60,7 @@ class Sight:
         across = (floor.rays[0] + 1j * floor.rays[1]) * depth * np.exp(1j * turn) / tile
         shades = [dice.grey(20, 235) if dice.chance(0.7) else dice.colour() for _ in range(2)]
         contrast = dice.choice([0.03, 0.1, 0.3, 1]) * ((np.floor(across.real) + np.floor(across.imag)) % 2)[..., None]
-        colour = (shades[0] + contrast * np.subtract(*shades[::-1])).astype(np.uint8)
+        colour = (shades[0] + contrast * np.subtract(shades[1], shades[0])).astype(np.uint8)
         return cls(floor, depth, colour, np.zeros(depth.shape, np.uint8), np.zeros_like(depth))
 
     def around(self, place: Array, radius_mm: float) -> "Sight":
@@ -102,7 +102,8 @@ class Sight:
     def _cast(self, solids: Sequence[Solid], corners: Array, eyes: Array, slopes: Array) -> tuple[Array, Array]:
         """Each solid is the unit ball or cube of its own space, where the camera is at its `eye`."""
         depth, owners = self.depth.copy(), np.full(self.depth.shape, -1, np.int16)
-        ys, xs = np.indices(depth.shape, np.float32, sparse=True)
+        ys, xs = np.ogrid[: depth.shape[0], : depth.shape[1]]
+        ys, xs = ys.astype(np.float32), xs.astype(np.float32)
         lows, highs = (
             ends.clip(0, self.floor.size_wh).astype(int).tolist()
             for ends in (corners[..., :2].min(1), corners[..., :2].max(1) + 1)

@@ -23,7 +23,7 @@ from endcap.synthetic.overhead.scripts import passer, shopper, wall_before
 from endcap.synthetic.overhead.sensors import Sensor
 from endcap.synthetic.overhead.things import Shelving
 
-_FLOOR = Floor((320, 240), 210, (159.5, 119.5), (0, 0, 1), 3100)
+FLOOR = Floor((320, 240), 210, (159.5, 119.5), (0, 0, 1), 3100)
 _PRODUCTS = (
     "Tea Coffee Cocoa Honey Oats Muesli Flakes Bran Jam Nuts Raisins Dates Rice Pasta Flour Sugar Oil Salt Beans Soup"
 )
@@ -34,7 +34,7 @@ TRIPS: list[tuple[float, list[tuple[ReachKind, int, int]]]] = [
     (23, [("refill", 1, 1), ("refill", 1, 2)]),
 ]
 """When each person comes in, and what they do at which shelf and position."""
-_CAMERA = f'view = "overhead"\nfps = {FPS}\nfocal_px = {_FLOOR.focal_px}\nstart = 2027-01-04T09:00:00Z\n\n'
+_CAMERA = f'view = "overhead"\nfps = {FPS}\nfocal_px = {FLOOR.focal_px}\nstart = 2027-01-04T09:00:00Z\n\n'
 _DOOR = '[[lines]]\nname = "entrance"\npoints = [[160, 0], [160, 239]]\ninward = [1, 0]\n'
 _AISLE = """[[zones]]
 name = "breakfast"
@@ -92,11 +92,11 @@ def draw_store(folder: Path, progress: Progress = silent) -> Path:
         in_aisle.append(visit := shopper(dice, figure, shelving, start_s + 4, wants))
         at_door += [passer(figure, start_s, 1, 350), passer(figure, visit.path[-1, 0] - 0.5, -1, -350)]
     seconds, sensor = at_door[-1].path[-1, 0], Sensor.chosen(dice, "structured light")
-    aisle = Sight.of_floor(_FLOOR, dice).with_solids(shelving.solids(), sensor.light)
-    Film(Sight.of_floor(_FLOOR, dice), sensor, at_door, seconds, colour=False).write(folder / "door", progress)
+    aisle = Sight.of_floor(FLOOR, dice).with_solids(shelving.solids(), sensor.light)
+    Film(Sight.of_floor(FLOOR, dice), sensor, at_door, seconds, colour=False).write(folder / "door", progress)
     Film(aisle, sensor, in_aisle, seconds).write(folder / "aisle", progress)
 
-    wall, names = wall_before("breakfast", shelving, _FLOOR), iter(_PRODUCTS.split())
+    wall, names = wall_before("breakfast", shelving, FLOOR), iter(_PRODUCTS.split())
     rows = [(shelf + 1, position + 1, next(names)) for shelf in range(len(shelving.packs)) for position in range(4)]
     write_csv(folder / "planogram.csv", ["shelf_from_top", "position", "sku"], rows)
     write_text(folder / "door.toml", _CAMERA + _DOOR)

@@ -97,16 +97,16 @@ class Film(DepthFootage):
             round(seconds * FPS),
         )
         self._room, self.sensor, self._has_colour = room, sensor, colour
-        self._sight = lru_cache(SURVEY_FRAMES + 40)(self._draw)
+        self.sight = lru_cache(SURVEY_FRAMES + 40)(self._draw)
 
     def survey(self) -> list[Array]:
         return [self.depth(int(row)) for row in np.linspace(0, self.expected_frames - 1, SURVEY_FRAMES)]
 
     def depth(self, row: int) -> Array:
-        return self.sensor.depth(self._sight(row), Dice(row)).astype(np.float32)
+        return self.sensor.depth(self.sight(row), Dice(row)).astype(np.float32)
 
     def colour(self, row: int) -> Pixels:
-        return self.sensor.colour(self._sight(row), Dice(row))
+        return self.sensor.colour(self.sight(row), Dice(row))
 
     def __iter__(self) -> Iterator[DepthFrame]:
         for row in range(self.expected_frames):

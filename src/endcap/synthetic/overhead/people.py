@@ -11,6 +11,8 @@ from endcap.synthetic.overhead.casting import Paint, Solid, level_axes
 
 _SKINS = (240, 200, 175), (225, 175, 140), (195, 140, 100), (140, 95, 65), (85, 58, 42)
 _HAIRS = (22, 18, 18), (22, 18, 18), (50, 35, 25), (95, 62, 38), (190, 155, 95), (150, 70, 35), (175, 175, 175)
+_Part = tuple[tuple[float, ...], tuple[float, ...], Paint]
+"""Of a head: its middle and its half sizes, in half head widths."""
 _UP = np.array([0.0, 0, 1])
 
 
@@ -124,7 +126,7 @@ def _spine(figure: Figure, pose: Pose) -> tuple[Array, Array, Array]:
 
 def _head(figure: Figure, pose: Pose, crown: Array, number: int) -> list[Solid]:
     axes = _pitched(pose.heading + pose.glance, 0.6 * pose.bend + pose.nod) * figure.head_mm
-    parts = [((0, 0, 0), (1.2, 0.97, 1.35), figure.skin)]
+    parts: list[_Part] = [((0, 0, 0), (1.2, 0.97, 1.35), figure.skin)]
     if figure.hairdo != "bald":
         puff = 1.22 if figure.hairdo == "big" else 1.03
         parts.append(((-0.17, 0, 0.2), (1.2 * puff, 1.02 * puff, 1.2), figure.hair))
@@ -132,7 +134,7 @@ def _head(figure: Figure, pose: Pose, crown: Array, number: int) -> list[Solid]:
         parts.append(((-0.45, 0, -0.6), (1.0, 1.17, 1.6), figure.hair))
     if figure.hairdo == "bun":
         parts.append(((-1.25, 0, 0.45), (0.55, 0.5, 0.55), figure.hair))
-    parts += {
+    hats: dict[str, list[_Part]] = {
         "": [],
         "cap": [
             ((-0.05, 0, 0.45), (1.33, 1.13, 1.05), figure.hat_paint),
@@ -140,11 +142,11 @@ def _head(figure: Figure, pose: Pose, crown: Array, number: int) -> list[Solid]:
         ],
         "brim": [((0, 0, 0.6), (1.3, 1.15, 1.1), figure.hat_paint), ((0, 0, 0.5), (2.1, 1.9, 0.12), figure.hat_paint)],
         "hood": [((-0.25, 0, -0.05), (1.55, 1.3, 1.6), figure.top)],
-    }[figure.hat]
+    }
     middle = crown - 1.4 * axes[2]
     return [
         Solid(middle + offset @ axes, axes * np.array(size)[:, None], paint, False, number, figure.black_hair * dark)
-        for offset, size, paint in parts
+        for offset, size, paint in parts + hats[figure.hat]
         for dark in [paint is figure.hair]
     ]
 

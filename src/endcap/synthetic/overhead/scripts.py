@@ -52,7 +52,7 @@ def shopper(
     """Comes from the left, does each thing at its shelf and position, both from 0, and leaves to the right."""
     lane, share = dice.uniform(950, 1150), shelving.width_mm / len(shelving.packs[0])
     ends = (shelving.place(shelving.width_mm / 2 + way * OFFSTAGE_MM, lane, 0)[:2] for way in (-1, 1))
-    path, acts = [[start_s, *next(ends), shelving.heading + np.pi / 2]], []
+    path, acts = [[start_s, *next(ends), shelving.heading + np.pi / 2]], list[Act]()
 
     def walk(place: Array, heading: float) -> None:
         path.append([path[-1][0] + 0.2 + float(np.linalg.norm(place - path[-1][1:3])) / _PACE, *place, heading])

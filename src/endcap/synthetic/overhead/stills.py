@@ -33,12 +33,12 @@ def crowd(dice: Dice, per_square_metre: float) -> Crowd:
     corners = floor.places(np.array([[-40, -40], [360, 280]]), 1100)[:, :2]
     solids: list[Solid] = []
     for _ in range(dice.choice([0, 0, 1, 2, 3, 5]) // (1 + (per_square_metre > 1.5))):
-        solids += furniture(dice, 1.3 * dice.arrays().uniform(*corners), floor.camera_mm)
+        solids += furniture(dice, 1.3 * dice.arrays().uniform(corners[0], corners[1], 2), floor.camera_mm)
     if dice.chance(0.25):
         solids += Shelving.chosen(dice, dice.uniform(0, 7), dice.uniform(500, 1300), dice.uniform(1000, 3000)).solids()
     room, taken = Sight.of_floor(floor, dice).with_solids(solids), [np.full(2, 1e9)]
     wanted, solids = min(60, round(per_square_metre * np.prod(corners[1] - corners[0]) / 1e6)), []
-    for spot in dice.arrays().uniform(*corners, (6 * wanted, 2)):
+    for spot in dice.arrays().uniform(corners[0], corners[1], (6 * wanted, 2)):
         x, y, depth = floor.seen_at(np.append(spot, 500))
         free = room.depth[int(np.clip(y, 0, 239)), int(np.clip(x, 0, 319))] > depth
         if free and len(taken) <= wanted and np.linalg.norm(taken - spot, axis=1).min() > _APART_MM:

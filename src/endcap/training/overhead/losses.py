@@ -48,7 +48,9 @@ def looks_loss(examples: Sequence[LookExample], network: nn.Module, dice: Dice, 
 def profiles_loss(examples: Sequence[LookExample], network: nn.Module, dice: Dice, device: torch.device) -> Tensor:
     people = dice.sample(examples, min(_PEOPLE, len(examples)))
     crops = [
-        stretched(crop, *PROFILE_WH)[:, :: dice.choice([-1, 1])] for person in people for crop in dice.sample(person, 2)
+        stretched(_tinted(crop, dice), *PROFILE_WH)[:, :: dice.choice([-1, 1])]
+        for person in people
+        for crop in dice.sample(person, 2)
     ]
     return _pairs_loss(crops, network, device)
 
@@ -78,7 +80,7 @@ def _turned(picture: Pixels, dice: Dice) -> Pixels:
 
 def _shifted(crop: Pixels, dice: Dice) -> Pixels:
     warp = cv2.getRotationMatrix2D((32, 32), dice.gauss(0, 4), dice.spread(0.92, 1.1))
-    warp[:, 2] += dice.uniform(-2, 2), dice.uniform(-2, 2)
+    warp[:, 2] += np.array([dice.uniform(-2, 2), dice.uniform(-2, 2)])
     return cv2.warpAffine(crop, warp, crop.shape[1::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
 
 
@@ -87,3 +89,10 @@ def _relit(crop: Pixels, dice: Dice, no_colour: float, no_depth: float) -> Pixel
     gains, lack = [dice.spread(0.96, 1.04) for _ in range(3)], dice.random()
     light = 0 if lack < no_colour else dice.spread(0.85, 1.15)
     return cv2.multiply(np.ascontiguousarray(crop), np.array([*np.multiply(gains, light), lack <= 1 - no_depth]))
+
+
+def _tinted(crop: Pixels, dice: Dice) -> Pixels:
+    """Two cameras differ in white balance, haze and saturation far more than two frames of one do."""
+    grey, gains = dice.uniform(-0.25, 0.5), np.exp([[dice.gauss(0, 0.07)] for _ in range(3)]) * dice.uniform(0.75, 1.1)
+    haze = [dice.gauss(0, 7) for _ in range(3)] + np.array(dice.uniform(-20, 25))
+    return cv2.transform(crop, np.column_stack([gains * ((1 - grey) * np.eye(3) + grey / 3), haze]))

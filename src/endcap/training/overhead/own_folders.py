@@ -47,7 +47,7 @@ def own_heads(folder: Path, camera: Camera) -> list[HeadExample]:
 
 def own_hands(folder: Path, _: Camera) -> list[HandExample]:
     """A folder of crops for each class."""
-    examples, numbers = [], {name: number for number, name in enumerate(HAND_CLASSES)}
+    examples, numbers = [], {str(name): number for number, name in enumerate(HAND_CLASSES)}
     for file in find_pictures(folder):
         name = name_key(file.parent.name)
         if (number := numbers.get(_PUBLISHED_NAMES.get(name, name))) is None:

@@ -14,7 +14,7 @@ from torch import nn
 
 from endcap.core.progress import Progress, silent
 from endcap.io.folders import PathLike
-from endcap.models.overhead import OUTPUTS, OverheadNetwork, shipped
+from endcap.models.overhead import OUTPUTS, PROFILE_WH, OverheadNetwork, shipped
 from endcap.shoppers.camera import Camera, camera_from
 from endcap.training.export import export, load_exported
 from endcap.training.loop import Schedule, fit
@@ -66,4 +66,4 @@ def train_overhead(
             diet = own * math.ceil(2 * len(diet) / len(own)) + diet
         loss = partial(recipe.loss, diet)
         trained = fit(network, loss, schedule, folder / "checkpoint.pt", progress)
-        export(trained, OUTPUTS[name], out, recipe.channels)
+        export(trained, OUTPUTS[name], out, recipe.channels, PROFILE_WH if name == "profiles" else (128, 160))
