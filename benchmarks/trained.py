@@ -117,17 +117,20 @@ def shelves(folder, models, with_parts):
 
 
 def crops(folder, models, variants):
-    def top_1(catalog, method):
-        found = endcap.identify(folder / "crops", catalog, method=method).images
+    def report(variant, catalog):
+        start = time.process_time()
+        found = endcap.identify(folder / "crops", catalog, method="parts").images
+        seconds = (time.process_time() - start) / len(found)
         right = np.array([image.sku == Path(image.file).parent.name for image in found])
         sure = np.array([image.confidence >= 0.9 for image in found])
-        return right.mean(), right[sure].mean() if sure.any() else None
+        row(folder.name, variant, right.mean(), right[sure].mean() if sure.any() else None, sure.mean(), seconds)
 
     for variant in variants:
         catalog = trained(folder, "parts", models / variant, **PARTS_VARIANTS[variant])
+        if variant == "whole":
+            report("parts", catalog)
         with patch.object(parts, "_PART_WEIGHT", 0):
-            alone = top_1(catalog, "parts")[0]
-        row(folder.name, variant, *top_1(catalog, "parts"), alone)
+            report(f"object level, {variant}", catalog)
 
 
 if __name__ == "__main__":
@@ -142,6 +145,6 @@ if __name__ == "__main__":
         for folder in photographed:
             shelves(folder, arguments.models, arguments.parts_on_shelves)
     if cropped := [folder for folder in arguments.sets if (folder / "crops").is_dir()]:
-        header("Set", "Variant", "Top-1", "Right at 0.9", "Top-1 without the part level")
+        header("Set", "Variant", "Top-1", "Right at 0.9", "Share at 0.9", "CPU s an image")
         for folder in cropped:
             crops(folder, arguments.models, arguments.variants)

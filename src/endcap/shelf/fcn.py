@@ -15,6 +15,8 @@ from endcap.shelf.pyramid import FCN_FILE, FCN_OUTPUTS, Maps, merged, pyramid
 CONV_AE_FILE, CONV_AE_OUTPUTS = "conv_ae.onnx", ("classes", "centres")
 CONV_AE_STRIDE = 8
 _LEAST_PEAK, _LEAST_VOTER, _SAME_PACK_IOU = 0.3, 0.15, 0.55
+_CLEAR_PEAK = 0.75
+"""Cells are coarse, so even a clear pack's middle never reaches 1."""
 
 
 class Localiser:
@@ -24,8 +26,8 @@ class Localiser:
 
     def find(self, photo: Pixels) -> tuple[Boxes, Array, Array]:
         """Boxes, how surely each is a pack, and each one's chances by class."""
-        boxes, scores, chances = split(self.refined(merged(pyramid(photo, self.fcn))))
-        return boxes * np.tile(photo.shape[1::-1], 2), scores, chances
+        boxes, peaks, chances = split(self.refined(merged(pyramid(photo, self.fcn))))
+        return boxes * np.tile(photo.shape[1::-1], 2), np.minimum(peaks / _CLEAR_PEAK, 1), chances
 
     def refined(self, maps: Maps) -> Maps:
         rows, columns = maps.centres.shape[1:]

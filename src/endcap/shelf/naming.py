@@ -27,8 +27,6 @@ _ASPECT_SLACK, _ASPECT_GAIN = 0.2, 3.5
 _MOST_KNOWN, _LOOK_ALIKE = 3.5, 0.68
 _NEIGHBOUR_GAIN = 2.8
 _LEAST_KNOWN, _LEAST_LEAD, _POSSIBLE = 0.4, 1.5, 0.01
-_NONE_OF_THEM = 0.3
-"""How far a classifier is believed on this. It learnt from drawn packs, so any real one looks a little strange."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +91,7 @@ def name_by_chances(boxes: Boxes, chances: Array, catalog: Catalog) -> list[Verd
     chances = chances.clip(1e-9)
     leaders = np.argsort(-chances[:, 1:], kind="stable")[:, :_CANDIDATES]
     leading, nothing = np.take_along_axis(chances[:, 1:], leaders, 1), np.zeros(len(chances))
-    others = chances[:, 1:].sum(1) - leading.sum(1)
-    known = np.log(leading.sum(1) / (others.clip(0) + _NONE_OF_THEM * chances[:, 0]))
+    known = np.log(leading.sum(1) / (1 - leading.sum(1)).clip(1e-9))
     odds = _Odds(np.array(classes_of(catalog), object)[leaders], np.log(leading), known, nothing, nothing)
     return _verdicts(_with_sizes(odds, boxes, catalog)) if len(chances) else []
 
