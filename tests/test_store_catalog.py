@@ -149,3 +149,19 @@ def test_a_retry_is_one_audit_and_a_bad_upload_is_named_and_queues_nothing(clien
     assert client.get("/api/stores/roma/audits").json() == []
     assert [post_photos(client, good).json()["is_new"] for _ in range(2)] == [True, False]
     assert len(client.get("/api/stores/roma/audits").json()) == 1
+
+
+@sqlite_only
+def test_of_a_bays_photos_only_the_poor_one_is_taken_again(client, audited, packs, tmp_path):
+    rows = [["oats", "rice", "tea", "soap", "rice", "oats"], ["soap", "tea", "oats", "rice", "soap", "tea"]]
+    pixels = shelf_of(packs, rows).pixels
+    left, right = pixels[:, : pixels.shape[1] * 3 // 4], pixels[:, pixels.shape[1] // 4 :]
+    photos = (
+        save(tmp_path / "left/image.jpg", left),
+        save(tmp_path / "right/image.jpg", cv2.GaussianBlur(right, (0, 0), 7)),
+    )
+    first = audited(post_photos(client, *photos))
+    page = client.get(f"/stores/roma/audits/{first['audit']['id']}").text
+    assert first["audit"]["state"] == "retake" and page.count('name="keep"') == 1 and "Keep image," in page
+    second = audited(post_photos(client, save(tmp_path / "image.jpg", right), keep=first["photos"][0]["id"]))
+    assert (second["audit"]["state"], second["audit"]["facings"], len(second["photos"])) == ("done", 12, 2)

@@ -163,10 +163,14 @@ def test_share_counts_a_bay_once_a_week_with_unknown_packs_and_leads_to_its_crop
     shares = client.get("/api/stores/roma/share").json()
     assert {s["brand"]: s["facings"]["value"] for s in shares} == {"=Acme": 0.5, "Bolt": 0.25, "": 0.25}
 
-    book = CalamineWorkbook.from_filelike(
-        BytesIO(client.get("/stores/roma/export.xlsx").content), load_merged_cells=False
-    )
-    assert book.get_sheet_by_name("Share").to_python()[1][2:7] == ["Cereal", "=Acme", 2, 4, 0.5]
+    book = CalamineWorkbook.from_filelike(BytesIO(client.get("/stores/roma/export.xlsx").content))
+    assert book.get_sheet_by_name("Share", load_merged_cells=False).to_python()[1][2:7] == [
+        "Cereal",
+        "=Acme",
+        2,
+        4,
+        0.5,
+    ]
     crops = client.get(
         "/stores/roma/share/crops", params={"week": shares[0]["week"], "category": "Cereal", "brand": "=Acme"}
     )
