@@ -1,6 +1,8 @@
 """Runs ONNX graphs on an NVIDIA GPU, through ONNX Runtime."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from typing import Any, Self
 
 from endcap.core.arrays import Array
@@ -23,13 +25,14 @@ class Session:
         onnxruntime.disable_telemetry_events()
         onnxruntime.set_default_logger_severity(4)
         if PROVIDER[0].startswith("CUDA"):
-            onnxruntime.preload_dlls()
+            with redirect_stdout(sys.stderr):  # It prints what is missing, and results may be going there.
+                onnxruntime.preload_dlls()
         try:
             session = onnxruntime.InferenceSession(graph.SerializeToString(), providers=[PROVIDER], enable_fallback=0)
         except Exception as error:  # Its errors share no base class.
             raise EndcapError(f"CUDA does not start: {' '.join(str(error).split())[-300:]}") from error
         if session.get_providers()[0] != PROVIDER[0]:
-            raise EndcapError("CUDA does not start; check the NVIDIA driver with nvidia-smi")
+            raise EndcapError("CUDA does not start; check NVIDIA's driver and CUDA's libraries")
         names = [one.name for one in session.get_inputs()]
         self._outputs = [one.name for one in session.get_outputs()]
         self._run = Batcher(lambda inputs: session.run(None, dict(zip(names, inputs, strict=True))))
