@@ -59,7 +59,7 @@ def shelves(sets, scorer, out):
             )
 
 
-def long_day(hours, out, bins=350):
+def write_day(hours, out, bins):
     """10 readings a second, with an event a bin each 10 minutes and 0.03% error words. Ten minutes repeat."""
     random = np.random.default_rng(0)
     (out / "shelf.toml").write_text(
@@ -73,6 +73,10 @@ def long_day(hours, out, bins=350):
     with (out / "day.csv").open("w") as file:
         file.write(",".join(["time", *(f"b{n}" for n in range(bins))]) + "\n")
         file.writelines(f"{1_790_000_000 + n / 10:.1f},{lines[n % len(lines)]}\n" for n in range(round(hours * 36_000)))
+
+
+def long_day(hours, out, bins=350):
+    write_day(hours, out, bins)
     header("Hours", "Bins", "s", "Peak MB", "Events")
     cost = timed("baskets", "--weights", out / "day.csv", "--layout", out / "shelf.toml", "--out", out)
     row(hours, bins, *cost, len((out / "events.csv").read_text().splitlines()) - 1)

@@ -1,4 +1,4 @@
-"""Prints the speed tables of docs/benchmarks.md: whole commands, from a cold start, with the catalogue indexed."""
+"""Prints the speed tables on real sets in docs/speed.md: whole commands, from a cold start, with the catalogue indexed."""
 
 import argparse
 import json
@@ -21,16 +21,20 @@ from endcap.synthetic.packs import draw_family
 from endcap.synthetic.solids import pack_shot
 
 COMMAND = shutil.which("endcap")
+# A process inherits its parent's peak memory, so a small one starts the command.
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+if (done := subprocess.run(sys.argv[1:], capture_output=True, text=True)).returncode:
+    sys.exit(done.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def timed(*arguments):
     """Seconds and peak megabytes of one `endcap` command."""
-    start = time.perf_counter()
-    process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"endcap {arguments[0]} failed")
-    return time.perf_counter() - start, round(usage.ru_maxrss / 1024)
+    seconds, kilobytes = subprocess.check_output([sys.executable, "-c", _TIMER, COMMAND, *map(str, arguments)]).split()
+    return float(seconds), round(int(kilobytes) / 1024)
 
 
 def audited(folder, catalog, scratch):

@@ -80,6 +80,16 @@ def test_tracks(run, tmp_path):
     assert min(outside_score("tracks", folder / "gt/gt.txt", tmp_path / "mot.txt").values()) >= 0.85
 
 
+def test_people_seen_from_straight_above_are_counted():
+    """Within the published error: none missed, and one false."""
+    folder = SHARED / "data/people/door-counts/femb-overhead"
+    truth = json.loads((folder / "truth.json").read_text())
+    counted = [crossing.direction for crossing in endcap.track(folder / "video.mp4", folder / "camera.toml").crossings]
+    doubtful = [event["direction"] for event in truth["optional_events"]]
+    assert all(counted.count(way) >= truth[way] for way in ("in", "out"))
+    assert sum(max(0, counted.count(way) - truth[way] - doubtful.count(way)) for way in ("in", "out")) <= 1
+
+
 @pytest.mark.parametrize("name", ["paper", "busy", "skewed"])
 def test_baskets(tmp_path, name):
     folder = SHARED / f"data/scales/simulated-{name}"
