@@ -1,4 +1,4 @@
-"""Prints the speed tables on real sets in docs/speed.md: whole commands, from a cold start, with the catalogue indexed."""
+"""Prints the tables on real photos in docs/speed.md: whole commands, from a cold start, with the catalogue indexed."""
 
 import argparse
 import json

@@ -38,16 +38,20 @@ class Storage:
     cwd: Path = field(default_factory=Path.cwd)
     s3: dict[str, str] = field(default_factory=_s3_settings, repr=False)
 
-    def files_under(self, place: str) -> list[str]:
-        """In the order of a walk by name, without side files and earlier results. A file stands for itself."""
+    def files_under(self, place: str) -> dict[str, str | None]:
+        """In the order of a walk by name, without side files and earlier results, each with its tag in a bucket.
+
+        A file stands for itself.
+        """
         with self._opened(place) as (system, path):
-            names = [tuple(filter(None, found[len(path) :].split("/"))) for found in system.find(path)]
+            listed = system.find(path, detail=True).items()
+        names = {tuple(filter(None, file[len(path) :].split("/"))): info.get("ETag") for file, info in listed}
         audited = {parts[:-1] for parts in names if parts[-1:] == ("audit.json",)}
-        return [
-            "/".join([place.rstrip("/"), *parts])
+        return {
+            "/".join([place.rstrip("/"), *parts]): names[parts]
             for parts in sorted(names)
             if not any(is_passed_over(part, parts[:depth] in audited) for depth, part in enumerate(parts))
-        ]
+        }
 
     def stamp(self, file: str) -> str:
         """It changes when the file does."""
@@ -113,16 +117,14 @@ class Storage:
             return self.cwd / place
         name = hashlib.sha256(f"{self.s3.get('endpoint_url')} {place}".encode()).hexdigest()[:16]
         folder, tags = cache_folder() / "buckets" / name, cache_folder() / "buckets" / f"{name}.json"
-        with self._opened(place) as (system, path):
-            now = {f"s3://{file}": info.get("ETag") for file, info in system.find(path, detail=True).items()}
-        before = json.loads(tags.read_bytes()) if tags.exists() else {}
-        wanted = {folder / file[len(place) + 1 :]: file for file in self.files_under(place)}
+        before, now = json.loads(tags.read_bytes()) if tags.exists() else {}, self.files_under(place)
+        wanted = {folder / file[len(place) + 1 :]: file for file in now}
         if not wanted:
             raise BadFileError(place, "holds no files")
         for gone in [copy for copy in folder.rglob("*") if copy.is_file() and copy not in wanted]:
             gone.unlink()
         for copy, file in wanted.items():
-            if not (copy.exists() and file in before and before[file] == now.get(file)):
+            if not (copy.exists() and now[file] and before.get(file) == now[file]):
                 self._download(file, copy)
         write_text(tags, json.dumps(now))
         return folder
@@ -136,7 +138,9 @@ class Storage:
 
         try:
             if is_bucket(place):
-                yield fsspec.filesystem("s3", use_listings_cache=False, **self.s3), place[len("s3://") :].rstrip("/")
+                # With more streams it would ask for each file's size first.
+                s3 = fsspec.filesystem("s3", use_listings_cache=False, max_concurrency=1, **self.s3)
+                yield s3, place[len("s3://") :].rstrip("/")
             else:
                 yield fsspec.filesystem("file"), (self.cwd / place).as_posix()
         except FileNotFoundError as error:

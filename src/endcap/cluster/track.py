@@ -112,7 +112,7 @@ class _Job:
 
     def run(self) -> Tracked:
         storage, report = self.journal.storage, f"{self.journal.out}/report.html"
-        files = storage.files_under(self.source) or [self.source]
+        files = list(storage.files_under(self.source)) or [self.source]
         basis = digest(release(), files, list(map(storage.stamp, files)), self.camera, self.duration_s, self.annotate)
         shape: Any = GenericAlias(tuple, tuple(_PLAIN.values()))
         if (done := self.journal.recall("tracks", basis, shape)) and storage.exists(report):
