@@ -25,13 +25,13 @@ Model = TypeVar("Model", bound=Settings)
 def read_settings(path: PathLike, model: type[Model]) -> Model:
     try:
         return model.model_validate(tomllib.loads(read_text(Path(path))))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadFileError(path, f"not TOML: {error}") from error
     except ValidationError as error:
         fault = error.errors()[0]
         place = " ".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
         cause = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         raise BadFileError(path, f"{place}: {cause}" if place else cause) from error
+    except (ValueError, RecursionError) as error:
+        raise BadFileError(path, f"not TOML: {error}") from error
 
 
 def ensure_distinct(names: Iterable[str], kind: str) -> None:
