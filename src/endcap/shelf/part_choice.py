@@ -29,7 +29,7 @@ def part_sequence(crop: Pixels, cells: Array, telling: Array) -> Pixels:
     cells = np.ascontiguousarray(cells.transpose(1, 2, 0))
     parts = [cells[y : y + PART_CELLS, x : x + PART_CELLS] for x, y in part_corners(crop, cells, telling)]
     rows, columns = (((np.arange(PART_CELLS) + 0.5) * side / PART_CELLS).astype(int) for side in GRID_WH[::-1])
-    return np.clip(np.vstack([*parts, cells[rows][:, columns]]) * LEVELS + 128.5, 0, 255).astype(np.uint8)
+    return np.asarray((np.vstack([*parts, cells[rows][:, columns]]) * LEVELS + 128.5).clip(0, 255), np.uint8)
 
 
 def part_corners(crop: Pixels, cells: Array, telling: Array) -> Array:
