@@ -114,6 +114,8 @@ def test_a_day_with_a_dead_door_camera_does_not_inflate_attraction(store, client
     tea = report(client, "categories", last="2025-10-21")[0]
     assert (tea["passed"], tea["attraction"]["value"]) == (40, 0.5)
     assert (tea["entrance_coverage"], tea["shelf_coverage"]) == pytest.approx((34 / 48, 0.5), abs=1e-3)
+    client.put(f"{API}/rules", json={"closed_on": [1]})
+    assert report(client, "categories", last="2025-10-21")[0]["attraction"]["value"] == 0.5
 
 
 def test_any_period_adds_up_its_days(store, client):

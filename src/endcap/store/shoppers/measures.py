@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from endcap.core.arrays import Array
-from endcap.store.shoppers.coverage import together
 from endcap.store.shoppers.estimates import Estimate, across_days, mean, proportion, rate
 from endcap.store.shoppers.scope import Scope
 from endcap.store.shoppers.stays import Counts
@@ -60,7 +59,7 @@ class Place:
             hours = np.mean([door.seconds(scope.open_hours) for door in scope.doors] or [0 * scope.entrants], 0) / 3600
             return scope.entrants * (hours > 0), hours
         if measure == "attraction":
-            usable = together([*scope.doors, *self.cameras], scope.open_hours) * self.has_camera
+            usable = scope.together([*scope.doors, *self.cameras]) * self.has_camera
             return daily.people * usable, scope.entrants * usable
         if measure in ("stopped", "attention_s"):
             return daily.stopped if measure == "stopped" else daily.seconds, daily.people
@@ -70,4 +69,4 @@ class Place:
 
     @cached_property
     def _sensed(self) -> Array:
-        return np.asarray(together([*self.cameras, *self.shelves], self.scope.open_hours) * self.names_shoppers)
+        return np.asarray(self.scope.together([*self.cameras, *self.shelves]) * self.names_shoppers)

@@ -12,7 +12,7 @@ from endcap.core.arrays import Array
 from endcap.core.errors import EndcapError
 from endcap.store.schema import products
 from endcap.store.shoppers.blocks import tiling
-from endcap.store.shoppers.coverage import Coverage, Watch, share
+from endcap.store.shoppers.coverage import Coverage, Watch, any_of, share, together
 from endcap.store.shoppers.rules import rules_of
 from endcap.store.shoppers.schema import tallies
 from endcap.store.shoppers.stays import Counts, Topic
@@ -85,6 +85,11 @@ class Scope:
     def share(self, watches: Sequence[Watch]) -> float | None:
         """Of the opening hours."""
         return share(watches, self.open_hours)
+
+    def together(self, watches: Sequence[Watch]) -> Array:
+        """For each day. Where none ran in the opening hours, as on a closed day, the whole day decides."""
+        in_hours = any_of(watches).seconds(self.open_hours) > 0
+        return together(watches, np.where(in_hours[:, None], self.open_hours, self.whole_days))
 
     def shelf_share(self, zones: Iterable[str]) -> float | None:
         """The mean over each zone's products, and then over the zones."""
