@@ -55,6 +55,7 @@ from .store.recording import record_audit as record_audit
 from .store.shoppers.recordings import record_baskets as record_baskets
 from .store.shoppers.recordings import record_traffic as record_traffic
 from .store.shoppers.reports import shopper_report as shopper_report
+from .store.shoppers.till import TillReceipt as TillReceipt
 from .store.shoppers.till import record_sales as record_sales
 from .synthetic.demo import demo as demo
 from .synthetic.overhead.demo import demo_shoppers as demo_shoppers

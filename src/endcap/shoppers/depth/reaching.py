@@ -13,7 +13,7 @@ from endcap.shoppers.depth.floor import Floor
 from endcap.shoppers.depth.walls import Piercing, Sheet
 from endcap.shoppers.trails import Trail
 
-_BEFORE_S, _AFTER_S, _GONE_S, _LONGEST_HIDDEN_S = 0.25, 0.12, 0.35, 4.0
+_OUTSIDE_S, _GONE_S, _LONGEST_HIDDEN_S = 0.25, 0.35, 4.0
 _SAME_MM, _ARMS_LENGTH_MM, _LEAST_HAND = 230, 650, 0.5
 _PAIRS: dict[tuple[bool, bool], ReachKind] = {(False, True): "pick_up", (True, False): "put_back"}
 
@@ -50,18 +50,16 @@ class WallWatch:
 
     def update(self, now: Moment, crowns: Mapping[Trail, Array]) -> list[Reach]:
         self._lately.append(now)
-        while now.time_s - self._lately[0].time_s > _BEFORE_S:
+        while now.time_s - self._lately[0].time_s > _OUTSIDE_S:
             self._lately.popleft()
         for piercing in self._sheet.piercings(now.depth, now.heights, now.foreground):
             self._note(piercing, now, crowns)
         for contact in self._open:
-            if 0 < now.time_s - contact.start_s <= _AFTER_S:
-                contact.going_in.append(now)
-            if contact.seen_s == now.time_s:
-                contact.coming_out = [moment for moment in self._lately if now.time_s - moment.time_s <= _AFTER_S]
+            if contact.seen_s == now.time_s:  # Earlier frames would show a hand that is still in the shelf.
+                contact.coming_out = [now]
             elif now.time_s - contact.seen_s < _LONGEST_HIDDEN_S and self._sheet.hides(contact.place, now.depth):
-                contact.possible_s, contact.coming_out = now.time_s, [*contact.coming_out[:2], now]
-            elif now.time_s - contact.possible_s <= _BEFORE_S:
+                contact.possible_s, contact.coming_out = now.time_s, [contact.coming_out[0], now]
+            elif now.time_s - contact.possible_s <= _OUTSIDE_S:
                 contact.coming_out.append(now)
         return self.close(now.time_s)
 
@@ -113,6 +111,9 @@ def judge(going_in: Array, coming_out: Array) -> tuple[ReachKind, float] | None:
     product, empty, _, refill = np.concatenate([going_in, coming_out]).sum(0)
     if (refilling := float(refill / (product + empty + refill))) > 0.5:
         return "refill", refilling
-    odds = [np.log((way[:, 0] + 0.03) / (way[:, 1] + 0.03)).sum() / len(way) ** 0.5 for way in (going_in, coming_out)]
+    odds = [
+        np.log((way[:, 0] + 0.03) / (way[:, 1] + 0.03)) @ (1 - way[:, 2]) / len(way) ** 0.5
+        for way in (going_in, coming_out)
+    ]
     sureness = float(np.prod(1 / (1 + np.exp(-np.abs(odds)))))
     return _PAIRS.get((odds[0] > 0, odds[1] > 0), "touch"), min(0.99, sureness * (1 - refilling) ** 0.5)
