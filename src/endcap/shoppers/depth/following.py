@@ -2,9 +2,11 @@
 
 import math
 import uuid
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import starmap
 
 import numpy as np
 
@@ -27,7 +29,7 @@ from endcap.shoppers.follower import Follower
 from endcap.shoppers.looking import Sightings
 from endcap.shoppers.tracker import Tracker
 
-_LOOK_S, _WORKING_PIXELS, _SURE = 0.06, 100_000, 0.7
+_LOOK_S, _AHEAD, _WORKING_PIXELS, _SURE = 0.06, 2, 100_000, 0.7
 _SHOULDERS_MM, _HEIGHT_TURN_MM = 480, 350
 
 
@@ -54,17 +56,16 @@ class DepthFollower(Follower):
         return self._background.picture()
 
     def through_frames(self, frames: Iterable[DepthFrame]) -> Iterator[Step]:
-        """The next frame is read and searched while this one is tracked."""
-        earlier = None
-        with ThreadPoolExecutor(1) as pool:
+        """The next frames are read and searched while this one is tracked."""
+        looks = deque[tuple[DepthFrame, Future[tuple[Array, Array, Heads]]]]()
+        with ThreadPoolExecutor(_AHEAD) as pool:
             for frame in frames:
                 self._note(frame.number, frame.time_s)
                 if self._looks_now(_LOOK_S):
-                    current, earlier = earlier, (frame, pool.submit(self._search, frame))
-                    if current:
-                        yield self._finish_look(*current)
-            if earlier:
-                yield self._finish_look(*earlier)
+                    looks.append((frame, pool.submit(self._search, frame)))
+                if len(looks) > _AHEAD:
+                    yield self._finish_look(*looks.popleft())
+            yield from starmap(self._finish_look, looks)
 
     def finish(self) -> Step:
         self._reaches += [reach for wall in self._walls for reach in wall.close()]
