@@ -248,7 +248,7 @@ def baseline_looks(crops):
 
 
 def filmed(film, camera):
-    return traffic_from(Following(film, camera, None, False, silent), camera)[0]
+    return traffic_from(Following(film, camera, None, False, silent))[0]
 
 
 def paired(costs, limit):

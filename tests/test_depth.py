@@ -139,7 +139,7 @@ def test_a_crush_is_counted(tmp_path):
 def test_large_frames_count_as_small_ones_do(tmp_path, walk):
     frames = [walk.depth(row).astype(np.uint16).repeat(2, 0).repeat(2, 1) for row in range(50)]
     line = Line(name="door", points=((320, 0), (320, 479)), inward=(1, 0))
-    traffic = endcap.track(saved(tmp_path, *frames), Camera(view="overhead", fps=10, lines=(line,)))
+    traffic = endcap.track(saved(tmp_path, *frames), Camera(fps=10, lines=(line,)))
     assert [(c.direction, c.time_s) for c in traffic.crossings] == [("in", pytest.approx(2.4, abs=0.2))]
     assert (traffic.recording.width, traffic.recording.height) == (640, 480)
 

@@ -30,7 +30,7 @@ def labelled(tmp_path_factory):
         write_picture(folder / "masks" / f"{row + 1:06}.png", film.sight(row).heads * np.uint8(255))
     walls = (wall_before("w", shelving, FLOOR),)
     endcap.track(folder, endcap.Camera(view="overhead", fps=10, focal_px=210, walls=walls, save_crops=folder))
-    shutil.copytree(folder / "people/1", folder / "people/2")
+    shutil.copytree(next((folder / "people").iterdir()), folder / "people/another")
     return folder
 
 

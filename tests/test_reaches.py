@@ -143,3 +143,6 @@ def test_stored_reaches_open_as_a_spreadsheet_saves_them(tmp_path):
     )
     (tmp_path / "r.csv").write_text((FORMATS / "reaches-1.csv").read_text().replace(",", ";").replace(".", ","))
     assert read_reaches(tmp_path / "r.csv") == stored
+    (tmp_path / "r.csv").write_text((FORMATS / "reaches-1.csv").read_text().replace("9.0", "nan"))
+    with pytest.raises(endcap.EndcapError, match="row 3: time_s"):
+        read_reaches(tmp_path / "r.csv")

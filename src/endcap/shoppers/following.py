@@ -58,10 +58,11 @@ class Following:
     def __init__(
         self, footage: Footage, camera: Camera, duration_s: float | None, appearance: bool, progress: Progress
     ) -> None:
-        self._footage, self._camera, self._frames = footage, camera, shown(footage, duration_s, progress, "Tracking")
+        self._footage, self.camera, self._frames = footage, camera, shown(footage, duration_s, progress, "Tracking")
         self._follower: ColourFollower | DepthFollower
         if isinstance(footage, DepthFootage):
-            self._follower = DepthFollower(footage, camera, appearance)
+            self.camera = camera.model_copy(update={"view": "overhead"})
+            self._follower = DepthFollower(footage, self.camera, appearance)
         else:
             self._follower = ColourFollower(camera, appearance)
 
@@ -85,7 +86,7 @@ class Following:
     @property
     def recording(self) -> Recording:
         name = self._footage.name
-        stated = None if is_live_source(name) else self._camera.start_of(name)
+        stated = None if is_live_source(name) else self.camera.start_of(name)
         return recording_of(self._follower, name, stated or self._footage.start, self._footage.outages)
 
     @property

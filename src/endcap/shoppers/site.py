@@ -75,7 +75,8 @@ def journeys(site: PathLike, progress: Progress = silent) -> SiteJourneys:
             seen = recount(folder / feed.source, camera)
         else:
             following = follow(folder / feed.source, camera, appearance=rules.appearance, progress=progress)
-            seen, looks = traffic_from(following, camera)
+            seen, looks = traffic_from(following)
+            camera = cameras[feed.name] = following.camera
         if any((seen.recording.start is None) != (other.recording.start is None) for other in traffic.values()):
             raise BadFileError(site, "some cameras have a start time and some have none, so their clocks never meet")
         traffic[feed.name] = seen

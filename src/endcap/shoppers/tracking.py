@@ -42,13 +42,11 @@ def track(
 
     A live source runs for `duration_s` or until interrupted, and `on_update` gets the result so far now and then.
     """
-    camera = camera_from(camera)
-    following = follow(source, camera, duration_s=duration_s, progress=progress)
-    return traffic_from(following, camera, on_update)[0]
+    return traffic_from(follow(source, camera, duration_s=duration_s, progress=progress), on_update)[0]
 
 
 def traffic_from(
-    following: Following, camera: Camera, on_update: Callable[[Traffic], object] | None = None
+    following: Following, on_update: Callable[[Traffic], object] | None = None
 ) -> tuple[Traffic, dict[int, Array]]:
     """And each track's appearance, if that was asked for."""
     live, pacer = is_live_source(following.recording.source), Pacer(_REFRESH_S, _REFRESH_SHARE, _REFRESH_S)
@@ -68,7 +66,8 @@ def traffic_from(
                 following.recording,
             )
             tracks.times[:] += recording.start or 0
-            return replace(_counted(tracks, recording, camera, following.scene, reaches), failures=following.failures)
+            traffic = _counted(tracks, recording, following.camera, following.scene, reaches)
+            return replace(traffic, failures=following.failures)
 
         try:
             for step in following:

@@ -39,7 +39,7 @@ class DepthFollower(Follower):
         survey, focal_px = footage.survey(), camera.focal_px or footage.focal_px
         if camera.walls and not focal_px:
             raise BadFileError(footage.name, "walls need focal_px in the camera file")
-        self._camera, self._appearance = camera, appearance
+        self._camera, self._appearance, self._run = camera, appearance, uuid.uuid4().hex[:6]
         self.size_wh = survey[0].shape[::-1]
         self._stride = max(1, round(math.sqrt(survey[0].size / _WORKING_PIXELS)))
         empty = farthest([depth[:: self._stride, :: self._stride] for depth in survey])
@@ -90,7 +90,7 @@ class DepthFollower(Follower):
         self._reaches += [reach for wall in self._walls for reach in wall.update(now, crowns)]
         if (self._appearance or self._camera.save_crops) and (shown := list(filter(worth_a_look, crowns))):
             crops = [person_crop(self._floor, heights, now.colour(), crowns[trail]) for trail in shown]
-            self._save(crops, [trail.id and f"people/{trail.id}" for trail in shown])
+            self._save(crops, [trail.id and f"people/{self._run}-{trail.id}" for trail in shown])
             looks = overhead_looks(crops, self._camera.networks.get("looks")) if self._appearance else ()
             for trail, look in zip(shown, looks, strict=False):
                 trail.note_appearance(look)
