@@ -41,7 +41,7 @@ def is_bucket(place: PathLike | None) -> bool:
 
 def places_in(given: PathLike | Iterable[PathLike]) -> list[str]:
     """Tidied, which a Path would do to the two slashes of an address too."""
-    places = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given)
+    places = [os.fspath(place) for place in ([given] if isinstance(given, str | os.PathLike) else given)]
     return [place.rstrip("/") if "://" in place else str(Path(place)) for place in places]
 
 

@@ -85,7 +85,11 @@ def _with_stack(totals: Array, stack: Stack, planned: Planned) -> tuple[Array, A
     if first.sku is None or not first.is_sure:
         misfits = np.where(planned.checkable, _UNNAMED, 0.1)
     else:
-        misfits = np.where(planned.checkable, *((_SWAPPED, _EXTRA_OF_OURS) if first.sku in here else [_STRANGER] * 2))
+        misfits = (
+            np.where(planned.checkable, _SWAPPED, _EXTRA_OF_OURS)
+            if first.sku in here
+            else np.full(len(planned.skus), _STRANGER)
+        )
     # A stack fits as well as its best pack, and a little better at the right height.
     possible = {sku for f in stack for sku in (f.sku, *f.candidates, *dict(f.chances)) if sku and f.could_be(sku)}
     for rows in (here[sku] for sku in possible & here.keys()):
