@@ -136,8 +136,9 @@ class Camera(Settings):
             beside = np.linspace(*line.points, 21)[:, None] + np.outer((margin, -margin), line.normal)
             if ((beside > 0) & (beside < size)).all((1, 2)).mean() < 0.3:
                 yield f"line {line.name!r} is at the edge of {picture} or beyond it, so it may miss crossings"
-        for shape in (*self.zones, *self.walls):
-            if (np.min(shape.points, 0) >= size).any() or (np.max(shape.points, 0) <= 0).any():
+        for shape in self.shapes:
+            outside = (np.min(shape.points, 0) >= size).any() or (np.max(shape.points, 0) <= 0).any()
+            if outside and not isinstance(shape, Line):
                 yield f"{type(shape).__name__.lower()} {shape.name!r} lies outside {picture}"
         if self.walls and self.view != "overhead":
             yield 'walls see no hands without view = "overhead"'
