@@ -48,6 +48,7 @@ def test_own_labels_refine_the_shipped_network(labelled, tmp_path, name, labels,
     given = np.random.default_rng(0).integers(60, 180, (1, *shape), np.uint8)
     own, shipped = (overhead_network(name, path)(given)[0].ravel() for path in (tmp_path / "own.onnx", None))
     assert (own != shipped).any()
+    assert np.nextafter(0.0, 1.0) > 0, "training left tiny numbers flushed to zero"
     assert np.corrcoef(own, shipped)[0, 1] > 0.8
 
 

@@ -26,7 +26,10 @@ def workshop(out: Path, *settings: object) -> Iterator[Path]:
     ensure_writable(folder)
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    yield folder
+    try:
+        yield folder
+    finally:
+        torch.set_flush_denormal(False)  # Left on, it sends SciPy's KDTree into endless recursion.
     shutil.rmtree(folder)
 
 
