@@ -104,15 +104,18 @@ def test_a_run_outlives_a_node_resumes_and_equals_a_local_one(cluster, s3, photo
     assert downloaded(s3, "chain/out", (source, photos)) == contents(local)
 
 
-def test_an_item_that_kills_its_worker_fails_alone(cluster):
+def test_an_item_that_kills_its_worker_fails_alone(cluster, tmp_path):
     script = f"""
-import os
+import os, sys
 from endcap.cluster.workers import workers
 from endcap.core.progress import silent
 with workers("{cluster.address}") as spread:
-    print(*spread(lambda n: os._exit(1) if n == 1 else 6 // n, [2, 1, 0, 3], silent, ""), sep="\\n")
+    results = list(spread(lambda n: os._exit(1) if n == 1 else 6 // n, [2, 1, 0, 3], silent, ""))
+with open(sys.argv[1], "w") as file:  # Ray prints its own news of the deaths, whenever it gets them.
+    print(*results, sep="\\n", file=file)
 """
-    lines = subprocess.check_output([*ENDCAP[:2], script], text=True).splitlines()[-4:]
+    subprocess.run([*ENDCAP[:2], script, tmp_path / "results"], check=True)
+    lines = (tmp_path / "results").read_text().splitlines()
     assert (lines[0], lines[3]) == ("3", "2")
     assert lines[1].startswith("1: its worker was lost") and lines[2].startswith("0: unexpected ZeroDivisionError")
 
