@@ -146,3 +146,9 @@ def test_stored_reaches_open_as_a_spreadsheet_saves_them(tmp_path):
     (tmp_path / "r.csv").write_text((FORMATS / "reaches-1.csv").read_text().replace("9.0", "nan"))
     with pytest.raises(endcap.EndcapError, match="row 3: time_s"):
         read_reaches(tmp_path / "r.csv")
+
+
+def test_a_camera_without_colour_is_still_joined_by_place_when_appearance_is_on(store):
+    site = store.report.parent.parent / "depth-store/site.toml"
+    site.write_text(site.read_text().replace("[journeys]", "[journeys]\nappearance = true"))
+    assert endcap.journeys(site).trips == store.journeys.trips

@@ -88,10 +88,11 @@ class DepthFollower(Follower):
         self._track(now.time_s, self._sightings(heads, now))
         crowns = {trail: heads.crowns[trail.seen_as] for trail in self._tracker.trails if not trail.misses}
         self._reaches += [reach for wall in self._walls for reach in wall.update(now, crowns)]
-        if (self._appearance or self._camera.save_crops) and (shown := list(filter(worth_a_look, crowns))):
+        describes = self._appearance and frame.has_colour  # Shape alone would be taken for someone else's.
+        if (describes or self._camera.save_crops) and (shown := list(filter(worth_a_look, crowns))):
             crops = [person_crop(self._floor, heights, now.colour(), crowns[trail]) for trail in shown]
             self._save(crops, [trail.id and f"people/{self._run}-{trail.id}" for trail in shown])
-            looks = overhead_looks(crops, self._camera.networks.get("looks")) if self._appearance else ()
+            looks = overhead_looks(crops, self._camera.networks.get("looks")) if describes else ()
             for trail, look in zip(shown, looks, strict=False):
                 trail.note_appearance(look)
         near = self._tracker.boxes(now.time_s, shoppers_only=True) / self._stride
