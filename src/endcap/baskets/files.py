@@ -16,7 +16,9 @@ from endcap.core.tracks import Tracks
 from endcap.core.traffic import Traffic
 from endcap.io.folders import PathLike
 from endcap.io.series import Series
+from endcap.io.settings import read_settings
 from endcap.io.tracks_csv import read_tracks
+from endcap.scales.layout import Layout
 from endcap.scales.readings import pour
 from endcap.shoppers.camera import Camera, camera_from
 
@@ -63,7 +65,7 @@ def fill_baskets(
 
 def fused_baskets(traffic: Traffic, camera: Camera | PathLike, weights: PathLike, layout: PathLike) -> Baskets:
     """For a shelf that has both a camera's wall and load cells."""
-    places, cells = Places(camera := camera_from(camera)), SmartShelf(layout).layout.bins
+    places, cells = Places(camera := camera_from(camera)), read_settings(layout, Layout).bins
     seen = wall_baskets(traffic, camera, places)
     return fuse(fill_baskets(weights, layout), {cell.id: cell for cell in cells}, seen, places.bins)
 

@@ -1,10 +1,10 @@
 """Adds shelf events up. Opening stock and refills always equal the closing stock and what is in baskets."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from endcap.core.baskets import BasketLine, HotSpot, ProductInterest, Sensor, ShelfEvent, StockLine
+from endcap.core.baskets import BasketLine, HotSpot, ProductInterest, Sensor, ShelfEvent, Shopper, StockLine
 from endcap.core.scales import BinLog
 from endcap.scales.layout import Bin
 
@@ -41,6 +41,15 @@ def basket_lines(events: Sequence[ShelfEvent]) -> tuple[BasketLine, ...]:
             moved[event.shopper, event.sku][event.kind] += abs(event.units)
     lines = [BasketLine(*key, n["pick_up"] - n["put_back"], n["pick_up"], n["put_back"]) for key, n in moved.items()]
     return tuple(sorted(lines, key=lambda line: (line.shopper is None, line.shopper, line.sku)))
+
+
+def with_actions(shoppers: Iterable[Shopper], events: Sequence[ShelfEvent]) -> tuple[Shopper, ...]:
+    kinds = Counter((event.shopper, event.kind) for event in events)
+    return tuple(
+        replace(one, pick_ups=kinds[n, "pick_up"], put_backs=kinds[n, "put_back"], touches=kinds[n, "touch"])
+        for one in shoppers
+        for n in [one.shopper]
+    )
 
 
 def stock_lines(

@@ -1,6 +1,6 @@
 """Weights and tracks to Baskets, for a recording or a live shelf."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from endcap.baskets.pack_rmpf import track_at
 from endcap.baskets.reaches import Crowd, Suspect
 from endcap.baskets.sensors import sensor_states
 from endcap.core.arrays import Array
-from endcap.core.baskets import Baskets, ShelfEvent, Shopper
+from endcap.core.baskets import Baskets, Shopper
 from endcap.core.boxes import as_boxes, centres
 from endcap.core.methods import BasketMethod, Points, ensure_choice
 from endcap.core.scales import BinLog, WeightChange
@@ -62,7 +62,7 @@ class SmartShelf:
         return Baskets(
             tuple(events),
             ledger.basket_lines(events),
-            _shoppers(people, events, lead),
+            ledger.with_actions(_shoppers(people, lead), events),
             ledger.stock_lines(events, self._bins, sensors),
             ledger.product_interest(events),
             ledger.hot_spots(events, logs, sensors),
@@ -95,17 +95,13 @@ class SmartShelf:
         return [[] if track is None else [Suspect(shoppers[track], track, 100)] for track in chosen]
 
 
-def _shoppers(people: list[Person], events: list[ShelfEvent], lead: float) -> tuple[Shopper, ...]:
-    kinds = Counter((event.shopper, event.kind) for event in events)
+def _shoppers(people: list[Person], lead: float) -> tuple[Shopper, ...]:
     return tuple(
         Shopper(
             number,
             tuple(dict.fromkeys(person.tracks.ids.tolist())),
             round(float(person.tracks.times[0]) - lead, 3),
             round(float(person.tracks.times[-1]) - lead, 3),
-            kinds[number, "pick_up"],
-            kinds[number, "put_back"],
-            kinds[number, "touch"],
         )
         for number, person in enumerate(people, start=1)
     )

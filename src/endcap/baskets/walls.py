@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from endcap.baskets import ledger
 from endcap.baskets.places import Places
-from endcap.core.baskets import Baskets, Kind, Sensor, ShelfEvent, Shopper
+from endcap.core.baskets import Baskets, Sensor, ShelfEvent, Shopper
 from endcap.core.tracks import Span
 from endcap.core.traffic import Reach, Traffic
 from endcap.io.folders import PathLike
@@ -45,7 +45,7 @@ def wall_baskets(traffic: Traffic, camera: Camera | PathLike, places: Places | N
     places, start = places or Places(camera_from(camera)), traffic.recording.start or 0
     events = wall_events(traffic.reaches, places, start)
     shoppers = [
-        Shopper(track, (track,), round(float(own.times[0]), 3), round(float(own.times[-1]), 3), 0, 0, 0)
+        Shopper(track, (track,), round(float(own.times[0]), 3), round(float(own.times[-1]), 3))
         for track, own in traffic.tracks.one_by_one()
         if track not in traffic.staff
     ]
@@ -55,18 +55,13 @@ def wall_baskets(traffic: Traffic, camera: Camera | PathLike, places: Places | N
 
 def summed(frame: Baskets, events: Sequence[ShelfEvent], bins: Mapping[str, Bin]) -> Baskets:
     """`frame`'s shoppers, logs and sensors, with everything added up again from these events."""
-    kinds: Counter[tuple[int | None, Kind]] = Counter((event.shopper, event.kind) for event in events)
     sensors: dict[str, Sensor] = dict.fromkeys(bins, "camera")
     sensors |= {spot.bin: spot.sensor for spot in frame.hot_spots}
     return replace(
         frame,
         events=tuple(events),
         lines=ledger.basket_lines(events),
-        shoppers=tuple(
-            replace(one, pick_ups=kinds[n, "pick_up"], put_backs=kinds[n, "put_back"], touches=kinds[n, "touch"])
-            for one in frame.shoppers
-            for n in [one.shopper]
-        ),
+        shoppers=ledger.with_actions(frame.shoppers, events),
         stock=ledger.stock_lines(events, bins, sensors),
         products=ledger.product_interest(events),
         hot_spots=ledger.hot_spots(events, frame.logs, sensors),

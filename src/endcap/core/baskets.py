@@ -52,9 +52,9 @@ class Shopper:
     tracks: tuple[int, ...]
     start: float
     end: float
-    pick_ups: int
-    put_backs: int
-    touches: int
+    pick_ups: int = 0
+    put_backs: int = 0
+    touches: int = 0
 
 
 @dataclass(frozen=True)
